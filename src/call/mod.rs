@@ -1,0 +1,9 @@
+//! Arguments into an HTTP request, and a reply into a bounded result.
+
+mod arguments;
+mod failure;
+mod request;
+
+pub use arguments::Arguments;
+pub use failure::{Code, Failure};
+pub use request::{Part, Payload, Reply, Request};

@@ -1,0 +1,28 @@
+//! The `McpGateway` manifest: one set of types for a file on a laptop and a resource in a cluster.
+//!
+//! Doc comments on these types are user documentation: they become `kubectl explain` and the
+//! editor's JSON Schema.
+
+mod auth;
+mod parse;
+mod policy;
+mod source;
+mod span;
+mod spec;
+mod target;
+mod text;
+mod validate;
+mod workload;
+mod writes;
+
+pub use auth::{Access, Auth, Token};
+pub use parse::{ParseError, from_yaml};
+pub use policy::*;
+pub use source::{Document, KeyRef, LOCAL_ONLY, Origin, Secret};
+pub use span::Span;
+pub use spec::{API_VERSION, Dispatcher, KIND, Limits, Manifest, Metadata, Spec};
+pub use target::{Credential, OAuthClient, Target, Tls, Undeclared};
+pub use text::{decode_text, nearest};
+pub use validate::{BUILT_IN_TOOLS, Invalid, Place};
+pub use workload::*;
+pub use writes::{Sqlite, State, WriteMode, Writes, WritesOverride};

@@ -1,0 +1,162 @@
+//! The one model that every version of OpenAPI is read into.
+//!
+//! Schemas are JSON Schema 2020-12. A `$ref` in one is always `#/$defs/NAME`, and
+//! [`Description::definition`] resolves it.
+
+use http::Method;
+use serde_json::Value;
+
+/// What is known of an operation without reading its schemas.
+#[derive(Debug)]
+pub struct Operation {
+    /// Its position in [`Description::operations`].
+    pub index: usize,
+    /// `METHOD /path/{template}`, as in the description.
+    pub key: String,
+    pub method: Method,
+    /// The template as written, which may hold a `?query` or a `#fragment`.
+    pub path: String,
+    pub id: Option<String>,
+    /// One line: the summary, or else the first sentence of the description.
+    pub summary: String,
+    pub tags: Vec<String>,
+    pub deprecated: bool,
+}
+
+/// An operation's arguments and reply, read when first asked for.
+#[derive(Debug, Default)]
+pub struct Signature {
+    /// The operation's long description.
+    pub description: String,
+    /// Every variable of the path is here, declared or not. Reserved names are not.
+    pub parameters: Vec<Parameter>,
+    /// The bodies that it takes, the preferred one first.
+    pub bodies: Vec<Body>,
+    pub body_required: bool,
+    /// The media types of its successful replies.
+    pub reply_types: Vec<String>,
+    /// The schema of its successful JSON reply.
+    pub reply: Option<Value>,
+    /// Whether it can be called only with a credential.
+    pub secured: bool,
+    /// The first server of the operation or its path, where it has its own.
+    pub server: Option<String>,
+    /// What is wrong with it in the description.
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    Path,
+    Query,
+    Header,
+    Cookie,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub location: Location,
+    pub required: bool,
+    pub description: String,
+    pub schema: Value,
+    pub encoding: Encoding,
+}
+
+/// How a parameter or a form field is written, with the defaults filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Encoding {
+    pub style: Style,
+    pub explode: bool,
+    pub allow_reserved: bool,
+    /// Set where the value is written as this media type and not by its style.
+    pub content_type: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Simple,
+    Label,
+    Matrix,
+    Form,
+    /// Items joined by this character: space, pipe, or Swagger's tab.
+    Delimited(char),
+    DeepObject,
+    /// OpenAPI 3.2: a cookie with no percent-encoding.
+    Cookie,
+    /// OpenAPI 3.2's `in: querystring`: the value is the whole query, in `content_type`.
+    WholeQuery,
+}
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// As declared, so it may be a range such as `*/*` or `application/*+json`.
+    pub media_type: String,
+    pub kind: BodyKind,
+    pub schema: Value,
+    /// Form and multipart fields whose encoding the description gives.
+    pub encodings: Vec<(String, Encoding)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BodyKind {
+    Json,
+    Form,
+    Multipart,
+    /// Sent as the text given: `text/*`, XML, YAML and the like.
+    Text,
+    /// Given as `{data_base64, media_type?}`, or as text.
+    Binary,
+}
+
+/// A way to sign in that the description offers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SecurityScheme {
+    pub name: String,
+    pub description: String,
+    pub kind: SchemeKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SchemeKind {
+    Basic,
+    /// Also OpenID Connect, and OAuth flows other than client credentials.
+    Bearer,
+    ApiKey {
+        location: Location,
+        name: String,
+    },
+    ClientCredentials {
+        token_url: String,
+    },
+}
+
+/// A loaded description.
+#[derive(Debug)]
+pub struct Description {
+    pub title: String,
+    pub version: String,
+    /// The first server with its variables' defaults filled in. It may be relative, or a bare path.
+    pub server: Option<String>,
+    pub security_schemes: Vec<SecurityScheme>,
+    pub operations: Vec<Operation>,
+    /// What is wrong outside any one operation.
+    pub problems: Vec<String>,
+}
+
+impl Description {
+    pub fn signature(&self, _operation: &Operation) -> &Signature {
+        todo!()
+    }
+
+    /// The schema that a `$ref` names.
+    pub fn definition(&self, _reference: &str) -> Option<&Value> {
+        todo!()
+    }
+
+    /// The names of the fields that the operation's reply schema marks `writeOnly` or
+    /// `format: password`, at any depth.
+    pub fn secret_fields(&self, _operation: &Operation) -> &[String] {
+        todo!()
+    }
+}
