@@ -1,1 +1,78 @@
-//! The `store` room.
+//! What must last: plans and the journal, in SQLite or PostgreSQL through one body of queries.
+//!
+//! The store knows nothing of what a plan or an entry's body means. It seals them, chains the
+//! entries, and decides the races: which process runs a plan, and when a run has been abandoned.
+
+mod audit;
+mod entry;
+mod export;
+mod journal;
+mod keys;
+mod open;
+mod plans;
+mod runs;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+pub use audit::{Pruned, Verified};
+pub use entry::{Entry, Event, Head, Kind, Owner, Record};
+pub use export::verify_export;
+pub use keys::{KeyError, KeyRing, digest, random_id};
+pub use open::{Location, write_private};
+pub use plans::StoredPlan;
+pub use runs::{About, Claim, LEASE, Outcome, Reach, Run, RunFilter};
+
+/// An open database and the keys that seal what is in it.
+#[derive(Debug)]
+pub struct Store {
+    pool: sqlx::AnyPool,
+    keys: KeyRing,
+    is_sqlite: bool,
+    /// Queues this process's writers fairly, where SQLite would have them poll.
+    turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the database cannot be brought up to date: {0}")]
+    Migration(sqlx::migrate::MigrateError),
+    #[error("the store was written by a newer release of Gatewright; upgrade this one")]
+    Newer,
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: std::io::Error },
+    #[error(transparent)]
+    Key(#[from] KeyError),
+    #[error("{0}")]
+    Unusable(String),
+    #[error("the journal does not verify: {0}")]
+    Broken(String),
+    #[error("the run's lease expired, so it may send nothing more")]
+    LeaseLost,
+}
+
+impl Store {
+    pub fn keys(&self) -> &KeyRing {
+        &self.keys
+    }
+
+    /// Waits for queries in progress, and leaves a SQLite database as one file.
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+fn in_file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> StoreError {
+    |cause| StoreError::File { path: path.into(), cause }
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_microsecond()
+}
+
+fn timestamp(microseconds: i64) -> jiff::Timestamp {
+    jiff::Timestamp::from_microsecond(microseconds).unwrap_or_default()
+}

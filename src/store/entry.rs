@@ -1,0 +1,175 @@
+//! One entry of the journal, and the checks that it can pass on its own.
+//!
+//! The record is plain JSON, signed exactly as it is stored. It names the signature of the entry
+//! before it, and the digest of its body, which lies sealed beside it and can be erased.
+
+use std::{fmt, str::FromStr};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{KeyError, KeyRing, StoreError, digest};
+
+pub(super) const RECORD_FORMAT: u32 = 1;
+pub(super) const SIGNED_AS: &str = "journal entry";
+
+/// The gateway and the caller that something belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Owner {
+    pub gateway: String,
+    pub caller: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Started,
+    /// A write is about to be sent.
+    Intent,
+    /// The upstream carried out the last intent.
+    Applied,
+    /// The upstream did not carry out the last intent.
+    Refused,
+    /// Nobody knows whether it did.
+    Unknown,
+    /// What a read showed afterwards.
+    Observed,
+    Finished,
+    Read,
+    Pruned,
+}
+
+/// Something to record. `facts` stay for ever, in the clear; `body` is sealed and can be pruned.
+#[derive(Debug)]
+pub struct Event {
+    pub kind: Kind,
+    pub facts: Value,
+    pub body: Option<Value>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Record {
+    pub format: u32,
+    pub seq: i64,
+    /// The signature of the entry before.
+    pub previous: String,
+    /// Later than that of every entry before, whatever the clocks do.
+    pub at: Timestamp,
+    pub gateway: String,
+    pub caller: String,
+    /// The run, and this entry's place in it, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<(String, i64)>,
+    pub kind: Kind,
+    pub facts: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+/// A body as it is hashed. The salt goes when the body does, so the digest then confirms no guess.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Salted {
+    pub salt: String,
+    pub body: Value,
+}
+
+/// An entry whose signature and digest hold.
+#[derive(Debug)]
+pub struct Entry {
+    pub record: Record,
+    pub(super) text: String,
+    pub(super) mac: String,
+    pub(super) plain: Option<Vec<u8>>,
+}
+
+/// The columns seq, at, run, record, mac and body.
+pub(super) type Row = (i64, i64, Option<String>, String, String, Option<Vec<u8>>);
+
+pub(super) fn broken(seq: i64, fault: impl fmt::Display) -> StoreError {
+    StoreError::Broken(format!("entry {seq} {fault}"))
+}
+
+pub(super) fn place(seq: i64) -> String {
+    format!("entry {seq}")
+}
+
+fn edited(seq: i64, what: &'static str) -> impl FnOnce(KeyError) -> StoreError {
+    move |error| match error {
+        KeyError::Missing(id) => broken(seq, format_args!("needs key {id}, which is not in the key ring")),
+        _ => broken(seq, what),
+    }
+}
+
+impl Entry {
+    /// Checks the record. The entry has no body yet.
+    pub(super) fn check(keys: &KeyRing, seq: i64, text: String, mac: String) -> Result<Self, StoreError> {
+        keys.verify(SIGNED_AS, text.as_bytes(), &mac).map_err(edited(seq, "was edited"))?;
+        // It was signed with the right key, so what cannot be read comes from a later release.
+        let record = serde_json::from_str::<Record>(&text).ok().filter(|record| record.format <= RECORD_FORMAT);
+        let record = record.ok_or(StoreError::Newer)?;
+        if record.seq != seq {
+            return Err(broken(seq, format_args!("is out of order: it was written as entry {}", record.seq)));
+        }
+        Ok(Self { record, text, mac, plain: None })
+    }
+
+    pub(super) fn from_row(keys: &KeyRing, (seq, at, run, text, mac, sealed): Row) -> Result<Self, StoreError> {
+        let entry = Self::check(keys, seq, text, mac)?;
+        if entry.record.at.as_microsecond() != at || entry.run() != run.as_deref() {
+            return Err(broken(seq, "was edited"));
+        }
+        let plain = sealed.map(|sealed| keys.open(&place(seq), &sealed)).transpose();
+        entry.with_body(plain.map_err(edited(seq, "has a body that was edited"))?)
+    }
+
+    pub(super) fn with_body(self, plain: Option<Vec<u8>>) -> Result<Self, StoreError> {
+        if plain.as_deref().is_some_and(|plain| Some(digest(plain)) != self.record.digest) {
+            return Err(broken(self.record.seq, "has a body that was edited"));
+        }
+        Ok(Self { plain, ..self })
+    }
+
+    pub fn run(&self) -> Option<&str> {
+        self.record.run.as_ref().map(|(run, _)| run.as_str())
+    }
+
+    /// `None` where it never had one, or it was erased.
+    pub fn body(&self) -> Option<Value> {
+        Some(serde_json::from_slice::<Salted>(self.plain.as_deref()?).ok()?.body)
+    }
+
+    pub fn is_erased(&self) -> bool {
+        self.record.digest.is_some() && self.plain.is_none()
+    }
+}
+
+/// The newest entry at some moment, as `SEQ:KEY_ID:HEX`. Kept elsewhere, it shows a cut-off tail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Head {
+    pub seq: i64,
+    pub mac: String,
+}
+
+impl fmt::Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.seq, self.mac)
+    }
+}
+
+impl Serialize for Head {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl FromStr for Head {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text.trim().split_once(':');
+        let head =
+            parts.and_then(|(seq, mac)| Some(Self { seq: seq.parse().ok().filter(|seq| *seq >= 0)?, mac: mac.into() }));
+        head.ok_or("a head looks like 42:1a2b3c4d:…, as `gatewright audit verify` and the log give it")
+    }
+}

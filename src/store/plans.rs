@@ -1,0 +1,62 @@
+//! Plans, sealed, until they have run or expired.
+
+use jiff::Timestamp;
+
+use super::{Owner, Store, StoreError, now, timestamp};
+
+#[derive(Debug)]
+pub struct StoredPlan {
+    pub id: String,
+    pub owner: Owner,
+    pub expires: Timestamp,
+    pub body: Vec<u8>,
+}
+
+/// Sealing a plan to its row means that nobody can hand it to another caller or lengthen its life.
+fn place(id: &str, owner: &Owner, expires: i64) -> String {
+    serde_json::json!(["plan", id, owner.gateway, owner.caller, expires]).to_string()
+}
+
+impl Store {
+    pub async fn save_plan(&self, plan: &StoredPlan) -> Result<(), StoreError> {
+        let expires = plan.expires.as_microsecond();
+        let sealed = self.keys.seal(&place(&plan.id, &plan.owner, expires), &plan.body);
+        let _turn = self.turn.lock().await;
+        sqlx::query("INSERT INTO plans (id, gateway, caller, expires_at, body) VALUES ($1, $2, $3, $4, $5)")
+            .bind(&plan.id)
+            .bind(&plan.owner.gateway)
+            .bind(&plan.owner.caller)
+            .bind(expires)
+            .bind(sealed)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    /// A plan that has not been swept. It may have expired all the same.
+    pub async fn plan(&self, id: &str) -> Result<Option<StoredPlan>, StoreError> {
+        let query = sqlx::query_as("SELECT gateway, caller, expires_at, body FROM plans WHERE id = $1").bind(id);
+        let row: Option<(String, String, i64, Vec<u8>)> = query.fetch_optional(&self.pool).await?;
+        let Some((gateway, caller, expires, sealed)) = row else { return Ok(None) };
+        let owner = Owner { gateway, caller };
+        let body = self.keys.open(&place(id, &owner, expires), &sealed)?;
+        Ok(Some(StoredPlan { id: id.into(), owner, expires: timestamp(expires), body }))
+    }
+
+    /// Deletes expired plans, and closes the runs whose lease has expired. The plan of an
+    /// unfinished run stays for a day, so that its remainder can be planned again.
+    pub async fn sweep(&self) -> Result<(), StoreError> {
+        const DAY: i64 = 24 * 3600 * 1_000_000;
+        self.close_abandoned().await?;
+        let _turn = self.turn.lock().await;
+        sqlx::query(
+            "DELETE FROM plans WHERE expires_at < $1 AND NOT EXISTS \
+             (SELECT 1 FROM runs WHERE runs.plan = plans.id AND (finished_at IS NULL OR finished_at > $2))",
+        )
+        .bind(now())
+        .bind(now() - DAY)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,261 @@
+//! Every test runs on SQLite, or on PostgreSQL where `GATEWRIGHT_TEST_POSTGRES` is a server's URL.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Connection, Executor};
+
+use super::*;
+
+struct Fixture {
+    store: Store,
+    location: Location,
+    folder: tempfile::TempDir,
+}
+
+async fn fixture() -> Fixture {
+    let folder = tempfile::tempdir().unwrap();
+    let location = match std::env::var("GATEWRIGHT_TEST_POSTGRES") {
+        Ok(server) => {
+            let name = random_id("test_").to_lowercase();
+            let mut admin = sqlx::PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
+            admin.execute(AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
+            Location::Postgres(format!("{server}/{name}").into())
+        }
+        Err(_) => Location::Sqlite(folder.path().join("odd ?#% name/state.db")),
+    };
+    Fixture { store: Store::open(&location, Some(KeyRing::generate())).await.unwrap(), location, folder }
+}
+
+impl Fixture {
+    async fn sql(&self, statements: &'static str) {
+        self.store.pool.execute(statements).await.unwrap();
+    }
+
+    fn ring(&self) -> KeyRing {
+        KeyRing::parse(&self.store.keys.to_text()).unwrap()
+    }
+}
+
+fn owner() -> Owner {
+    Owner { gateway: "home".into(), caller: "token:laptop".into() }
+}
+
+fn about(plan: &str) -> About {
+    About { plan: plan.into(), summary: "Update 1 tag".into(), label: Some("tidy".into()), ..About::default() }
+}
+
+fn event(kind: Kind) -> Event {
+    Event { kind, facts: json!({"change": 1}), body: Some(json!({"before": "private text"})) }
+}
+
+async fn start(store: &Store, plan: &str) -> String {
+    let Claim::Won(run) = store.claim(&owner(), about(plan)).await.unwrap() else { panic!("{plan} has run") };
+    run.id
+}
+
+/// Four entries: started, intent, applied, finished.
+async fn complete(store: &Store, plan: &str) -> Run {
+    let run = start(store, plan).await;
+    store.record(&run, event(Kind::Intent)).await.unwrap();
+    store.record(&run, event(Kind::Applied)).await.unwrap();
+    store.finish(&run, None).await.unwrap()
+}
+
+#[tokio::test]
+async fn of_racing_claims_over_two_stores_one_wins() {
+    let fixture = fixture().await;
+    let other = Store::open(&fixture.location, Some(fixture.ring())).await.unwrap();
+    let owner = owner();
+    let claims = (0..16).map(|n| [&fixture.store, &other][n % 2].claim(&owner, about("p")));
+    let claims = futures::future::try_join_all(claims).await.unwrap();
+    assert_eq!(claims.iter().filter(|claim| matches!(claim, Claim::Won(_))).count(), 1);
+    assert_eq!(other.verify(None).await.unwrap().runs, 1);
+}
+
+#[tokio::test]
+async fn only_an_expired_lease_closes_a_run_and_then_it_may_not_write() {
+    let fixture = fixture().await;
+    let store = &fixture.store;
+    let (sending, between) = (start(store, "a").await, start(store, "b").await);
+    store.record(&sending, event(Kind::Intent)).await.unwrap();
+    store.record(&between, event(Kind::Intent)).await.unwrap();
+    store.record(&between, event(Kind::Applied)).await.unwrap();
+    store.sweep().await.unwrap();
+    assert_eq!(store.run(&sending).await.unwrap().unwrap().outcome, Outcome::Running);
+
+    fixture.sql("UPDATE runs SET lease_until = 0").await;
+    assert_eq!(store.run(&sending).await.unwrap().unwrap().outcome, Outcome::Indeterminate);
+    assert_eq!(store.run(&between).await.unwrap().unwrap().outcome, Outcome::Partial);
+    assert!(matches!(store.record(&between, event(Kind::Intent)).await, Err(StoreError::LeaseLost)));
+    store.record(&sending, event(Kind::Applied)).await.unwrap();
+    assert_eq!(store.finish(&sending, None).await.unwrap().outcome, Outcome::Indeterminate);
+    store.verify(None).await.unwrap();
+}
+
+#[tokio::test]
+async fn verifying_finds_each_kind_of_tampering() {
+    for (tampering, finding) in [
+        ("UPDATE entries SET record = replace(record, 'laptop', 'phone') WHERE seq = 2", "entry 2 was edited"),
+        ("UPDATE entries SET run = 'other' WHERE seq = 2", "entry 2 was edited"),
+        ("UPDATE entries SET body = (SELECT body FROM entries WHERE seq = 6) WHERE seq = 2", "body that was edited"),
+        ("UPDATE entries SET body = NULL WHERE seq = 2", "entry 2 lost its body"),
+        ("DELETE FROM entries WHERE seq = 3", "entry 3 was removed"),
+        ("DELETE FROM entries WHERE seq = 1", "entry 1 was removed"),
+        ("DELETE FROM entries WHERE seq = 8", "cut off after entry 7"),
+        (
+            "UPDATE entries SET seq = -seq WHERE seq IN (2, 3); UPDATE entries SET seq = seq + 5 WHERE seq < 0",
+            "out of order",
+        ),
+        ("UPDATE runs SET caller = 'other' WHERE plan = 'a'", "was edited"),
+        ("UPDATE runs SET outcome = 'rejected' WHERE plan = 'a'", "was edited"),
+        ("UPDATE runs SET label = 'other' WHERE plan = 'a'", "was edited"),
+        ("DELETE FROM runs WHERE plan = 'a'", "was removed"),
+    ] {
+        let fixture = fixture().await;
+        complete(&fixture.store, "a").await;
+        complete(&fixture.store, "b").await;
+        assert_eq!(fixture.store.verify(None).await.unwrap().entries, 8);
+        fixture.sql(tampering).await;
+        let error = fixture.store.verify(None).await.unwrap_err().to_string();
+        assert!(error.contains(finding), "{tampering}: {error}");
+    }
+}
+
+#[tokio::test]
+async fn a_neatly_cut_tail_is_found_by_an_earlier_head() {
+    let fixture = fixture().await;
+    complete(&fixture.store, "a").await;
+    complete(&fixture.store, "b").await;
+    let head: Head = fixture.store.head().await.unwrap().to_string().parse().unwrap();
+    fixture
+        .sql(
+            "DELETE FROM entries WHERE seq > 4; DELETE FROM runs WHERE plan = 'b'; \
+             UPDATE head SET seq = 4, mac = (SELECT mac FROM entries WHERE seq = 4)",
+        )
+        .await;
+    fixture.store.verify(None).await.unwrap();
+    assert!(fixture.store.verify(Some(&head)).await.unwrap_err().to_string().contains("cut off"));
+    complete(&fixture.store, "c").await;
+    assert!(fixture.store.verify(Some(&head)).await.unwrap_err().to_string().contains("rewritten"));
+}
+
+#[tokio::test]
+async fn a_run_with_an_entry_removed_cannot_be_read() {
+    for tampering in ["DELETE FROM entries WHERE seq = 2", "DELETE FROM entries WHERE seq IN (3, 4)"] {
+        let fixture = fixture().await;
+        let run = complete(&fixture.store, "a").await;
+        complete(&fixture.store, "b").await;
+        assert_eq!(fixture.store.entries(&run).await.unwrap()[1].body(), event(Kind::Intent).body);
+        fixture.sql(tampering).await;
+        assert!(matches!(fixture.store.entries(&run).await, Err(StoreError::Broken(_))), "{tampering}");
+    }
+}
+
+#[tokio::test]
+async fn pruning_erases_whole_finished_runs_and_the_chain_still_verifies() {
+    let Fixture { store, .. } = &fixture().await;
+    let old = complete(store, "a").await;
+    let running = start(store, "b").await;
+    store.record(&running, event(Kind::Intent)).await.unwrap();
+    assert_eq!(store.prune(&owner(), Timestamp::MAX).await.unwrap().erased, 2);
+    assert_eq!(store.verify(None).await.unwrap().erased, 2);
+    assert!(store.entries(&old).await.unwrap()[1].is_erased());
+    let running = store.run(&running).await.unwrap().unwrap();
+    assert!(store.entries(&running).await.unwrap()[1].body().is_some());
+}
+
+#[tokio::test]
+async fn a_plan_opens_only_in_its_own_row_and_is_swept_once_expired() {
+    let fixture = fixture().await;
+    for (id, hours) in [("old", -1), ("new", 1)] {
+        let expires = Timestamp::now() + SignedDuration::from_hours(hours);
+        let plan = StoredPlan { id: id.into(), owner: owner(), expires, body: b"secret".into() };
+        fixture.store.save_plan(&plan).await.unwrap();
+    }
+    fixture.store.sweep().await.unwrap();
+    assert!(fixture.store.plan("old").await.unwrap().is_none());
+    assert_eq!(fixture.store.plan("new").await.unwrap().unwrap().body, b"secret");
+    fixture.sql("UPDATE plans SET caller = 'other'").await;
+    assert!(matches!(fixture.store.plan("new").await, Err(StoreError::Key(KeyError::Altered))));
+}
+
+#[tokio::test]
+async fn runs_are_listed_newest_first_by_filter_and_cursor() {
+    let Fixture { store, .. } = &fixture().await;
+    complete(store, "a").await;
+    let second = complete(store, "b").await;
+    start(store, "c").await;
+    let plans = async |filter| -> Vec<String> {
+        store.runs(&filter, 10).await.unwrap().into_iter().map(|run| run.about.plan).collect()
+    };
+    let tidy = RunFilter { label: Some("tidy".into()), gateway: Some("home".into()), ..RunFilter::default() };
+    assert_eq!(plans(tidy.clone()).await, ["c", "b", "a"]);
+    assert_eq!(plans(RunFilter { outcome: Some(Outcome::Applied), ..tidy.clone() }).await, ["b", "a"]);
+    assert_eq!(plans(RunFilter { before: Some(second.started), ..tidy.clone() }).await, ["a"]);
+    assert!(plans(RunFilter { caller: Some("other".into()), ..tidy }).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_rotated_ring_reads_old_entries_and_a_ring_without_their_key_is_refused() {
+    let fixture = fixture().await;
+    complete(&fixture.store, "a").await;
+    let mut ring = fixture.ring();
+    ring.add();
+    ring.promote();
+    assert_ne!(ring.current_id(), fixture.store.keys.current_id());
+    let rotated = Store::open(&fixture.location, Some(ring)).await.unwrap();
+    complete(&rotated, "b").await;
+    assert_eq!(rotated.verify(None).await.unwrap().runs, 2);
+    let stranger = Store::open(&fixture.location, Some(KeyRing::generate())).await;
+    assert!(matches!(stranger, Err(StoreError::Key(KeyError::Missing(_)))));
+}
+
+#[tokio::test]
+async fn an_export_verifies_until_a_file_is_edited_added_or_removed() {
+    use std::{fs, os::unix::fs::PermissionsExt};
+    let fixture = fixture().await;
+    let run = complete(&fixture.store, "a").await;
+    let entries = fixture.store.entries(&run).await.unwrap();
+    for (file, content, finding) in [
+        ("summary.md", Some("Nothing happened."), "summary.md was edited"),
+        ("body-2.json", None, "body-2.json was removed"),
+        ("extra", Some(""), "extra was added"),
+    ] {
+        let folder = fixture.folder.path().join(file);
+        fixture.store.export(&run, &entries, "A tag changed.", &folder).await.unwrap();
+        assert_eq!(verify_export(&fixture.store.keys, &folder).unwrap().0, run.id);
+        assert_eq!(fs::metadata(folder.join("summary.md")).unwrap().permissions().mode() & 0o777, 0o400);
+        fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).unwrap();
+        content
+            .map_or_else(
+                || fs::remove_file(folder.join(file)),
+                |text| write_private(&folder.join(file), text.as_bytes()),
+            )
+            .unwrap();
+        assert!(verify_export(&fixture.store.keys, &folder).unwrap_err().to_string().contains(finding));
+    }
+}
+
+#[tokio::test]
+async fn sqlite_makes_one_private_key_ring_however_many_open_it_and_never_a_second() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let location = Location::Sqlite(folder.path().join("state.db"));
+    let stores = futures::future::try_join_all((0..4).map(|_| Store::open(&location, None))).await.unwrap();
+    complete(&stores[0], "a").await;
+    assert_eq!(stores[3].verify(None).await.unwrap().runs, 1);
+    for file in std::fs::read_dir(folder.path()).unwrap().map(Result::unwrap) {
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+    }
+    std::fs::remove_file(location.key_file().unwrap()).unwrap();
+    assert!(Store::open(&location, None).await.unwrap_err().to_string().contains("is missing"));
+    assert!(!location.key_file().unwrap().exists());
+}
+
+#[test]
+fn a_ring_reads_as_editors_save_it_and_a_damaged_key_is_named() {
+    let text = KeyRing::generate().to_text();
+    assert_eq!(KeyRing::parse(&format!("# ours\r\n\r\n {}\r\n", text.trim())).unwrap().to_text(), text);
+    assert_eq!(KeyRing::parse(&format!("\n{}", &text[..40])).unwrap_err(), KeyError::Malformed(2));
+    assert_eq!(KeyRing::parse("").unwrap_err(), KeyError::Empty);
+}
