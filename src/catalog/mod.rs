@@ -1,1 +1,154 @@
-//! The `catalog` room.
+//! One target's operations as agents see them: reach, effects, names, dispatchers and search.
+//!
+//! Loading binds the manifest to the description and does no more. Names, effects and indexes are
+//! worked out when first asked for.
+
+mod binding;
+mod effects;
+mod entry;
+mod lookup;
+mod names;
+mod proposal;
+mod routes;
+mod search;
+mod selector;
+mod template;
+mod words;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+
+pub use binding::Mismatch;
+pub use entry::Entry;
+use indexmap::IndexMap;
+pub use lookup::Lookup;
+pub use proposal::propose_dispatchers;
+pub use routes::OutOfReach;
+pub use selector::{EmptySelector, Selector};
+
+use self::{binding::Binder, names::Name};
+use crate::{
+    manifest::{Dispatcher, Policy, Target},
+    openapi::Description,
+};
+
+/// The caller's own policy: whether they may see an operation.
+pub type Visible<'a> = &'a dyn Fn(Entry<'_>) -> bool;
+
+/// Every list in it is indexed by [`crate::openapi::Operation::index`].
+pub struct Catalog {
+    description: Arc<Description>,
+    target: String,
+    reach: Vec<bool>,
+    sensitive_allowed: Vec<bool>,
+    /// The operations within reach that each dispatcher holds, in ascending order.
+    held: HashMap<String, Vec<usize>>,
+    direct_tools: Vec<(String, usize)>,
+    rules: Vec<effects::Rule>,
+    verdicts: Vec<OnceLock<effects::Verdict>>,
+    names: OnceLock<Vec<Name>>,
+    keys: OnceLock<lookup::Keys>,
+    routes: OnceLock<routes::Routes>,
+    index: OnceLock<search::Index>,
+}
+
+impl Catalog {
+    /// `policy` is the target's, already loaded, and `dispatchers` are those that serve it.
+    pub fn new(
+        description: Arc<Description>,
+        target: &Target,
+        policy: &Policy,
+        dispatchers: &[&Dispatcher],
+    ) -> Result<Self, Mismatch> {
+        let operations = &description.operations;
+        let field = |name: &str| format!("targets[{}].{name}", target.name);
+        let mut binder = Binder::new(operations);
+        let included = binder.select(&field("include"), &target.include);
+        let excluded = binder.select(&field("exclude"), &target.exclude);
+        let passes = |(included, excluded): (bool, bool)| (included || target.include.is_empty()) && !excluded;
+        let mut catalog = Self {
+            description: description.clone(),
+            target: target.name.clone(),
+            reach: included.into_iter().zip(excluded).map(passes).collect(),
+            sensitive_allowed: binder.name_exactly(&field("allowSensitive"), &target.allow_sensitive),
+            held: HashMap::new(),
+            direct_tools: Vec::new(),
+            rules: effects::Rule::bind_all(&policy.effects, &field("policy.effects"), &mut binder),
+            verdicts: operations.iter().map(|_| OnceLock::new()).collect(),
+            names: OnceLock::new(),
+            keys: OnceLock::new(),
+            routes: OnceLock::new(),
+            index: OnceLock::new(),
+        };
+        if !dispatchers.is_empty() {
+            catalog.held =
+                dispatchers.iter().map(|each| (each.name.clone(), catalog.hold(each, &mut binder))).collect();
+            catalog.reach.fill(false);
+            catalog.held.values().flatten().for_each(|index| catalog.reach[*index] = true);
+        }
+        if !target.direct_tools.is_empty() {
+            let selected = binder.select(&field("directTools"), &target.direct_tools);
+            let prefix = target.tool_prefix.as_deref().unwrap_or_default();
+            catalog.direct_tools = names::tools(&catalog, prefix, |index| selected[index] && catalog.reach[index]);
+            if catalog.direct_tools.is_empty() && selected.contains(&true) {
+                binder.fault(&field("directTools"), "all that it selects is excluded, or held by no dispatcher");
+            }
+        }
+        binder.finish().map(|()| catalog)
+    }
+
+    fn hold(&self, dispatcher: &Dispatcher, binder: &mut Binder<'_>) -> Vec<usize> {
+        let field = |name: &str| format!("dispatchers[{}].{name}", dispatcher.name);
+        let mut selected = binder.select(&field("include"), &dispatcher.include);
+        for given in &dispatcher.resources {
+            let resource = lookup::snake(given);
+            let mut members = self.all().filter(|entry| entry.resource() == resource).peekable();
+            if members.peek().is_none() {
+                binder.unknown(&field("resources"), given, "is not a resource", self.all().map(Entry::resource));
+            }
+            members.for_each(|entry| selected[entry.index] = true);
+        }
+        self.entries().map(|entry| entry.index).filter(|index| selected[*index]).collect()
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// The operations within reach: those that pass `include` and `exclude`, and that a dispatcher
+    /// holds where the target has any.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.all().filter(|entry| self.reach[entry.index])
+    }
+
+    /// The operation at this position in the description, within reach or not.
+    pub fn entry(&self, index: usize) -> Entry<'_> {
+        Entry { catalog: self, index }
+    }
+
+    /// The visible entries by resource. Resources are in alphabetical order, and entries in the
+    /// description's.
+    pub fn resources(&self, visible: Visible<'_>) -> IndexMap<&str, Vec<Entry<'_>>> {
+        let mut resources = IndexMap::<_, Vec<_>>::new();
+        for entry in self.entries().filter(|entry| visible(*entry)) {
+            resources.entry(entry.resource()).or_default().push(entry);
+        }
+        resources.sort_unstable_keys();
+        resources
+    }
+
+    /// Each direct tool's name, with its operation's index.
+    pub fn direct_tools(&self) -> &[(String, usize)] {
+        &self.direct_tools
+    }
+
+    fn all(&self) -> impl Iterator<Item = Entry<'_>> {
+        (0..self.reach.len()).map(|index| self.entry(index))
+    }
+
+    fn names(&self) -> &[Name] {
+        self.names.get_or_init(|| names::assign(&self.description.operations))
+    }
+}

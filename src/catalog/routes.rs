@@ -1,0 +1,123 @@
+//! Which other operations a concrete path could be routed to.
+
+use std::collections::HashMap;
+
+use http::Method;
+use percent_encoding::percent_decode_str;
+
+use super::{
+    Catalog, Entry,
+    template::{glob, route, shape},
+};
+use crate::openapi::Operation;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("with these path values the request could reach an operation that is not offered")]
+pub struct OutOfReach;
+
+/// All templates as a tree of segments. The root is the first node.
+pub struct Routes {
+    nodes: Vec<Node>,
+    /// For each operation, the segments of its template, with `*` for a variable.
+    segments: Vec<Vec<String>>,
+}
+
+#[derive(Default)]
+struct Node {
+    literals: HashMap<String, usize>,
+    patterns: HashMap<String, usize>,
+    operations: Vec<usize>,
+}
+
+impl Routes {
+    fn new(operations: &[Operation]) -> Self {
+        let mut nodes = vec![Node::default()];
+        let mut insert = |operation: &Operation| {
+            let pattern = shape(route(&operation.path)).replace("{}", "*").to_lowercase();
+            let segments: Vec<_> = pattern.split_terminator('/').map(str::to_owned).collect();
+            let mut at = 0;
+            for segment in &segments {
+                let (fresh, node) = (nodes.len(), &mut nodes[at]);
+                let children = if segment.contains('*') { &mut node.patterns } else { &mut node.literals };
+                at = *children.entry(segment.clone()).or_insert(fresh);
+                if at == fresh {
+                    nodes.push(Node::default());
+                }
+            }
+            nodes[at].operations.push(operation.index);
+            segments
+        };
+        let segments = operations.iter().map(&mut insert).collect();
+        Self { nodes, segments }
+    }
+
+    fn matching(&self, segments: &[&str]) -> impl Iterator<Item = usize> {
+        let (mut reached, mut next) = (vec![0], Vec::new());
+        for segment in segments {
+            // Servers variously ignore padding, `;parameters` and a `.format`.
+            let plain = segment.split(';').next().unwrap_or(segment).trim();
+            let stem = plain.rsplit_once('.').map_or(plain, |(stem, _)| stem);
+            for node in reached.drain(..).map(|at| &self.nodes[at]) {
+                next.extend([*segment, plain, stem].iter().filter_map(|spelling| node.literals.get(*spelling)));
+                let fitting =
+                    node.patterns.iter().filter(|(pattern, _)| glob(pattern, segment) || glob(pattern, plain));
+                next.extend(fitting.map(|(_, child)| child));
+            }
+            next.sort_unstable();
+            next.dedup();
+            std::mem::swap(&mut reached, &mut next);
+        }
+        reached.into_iter().flat_map(|at| self.nodes[at].operations.iter().copied())
+    }
+
+    /// Whether a server may prefer `rival` to `own` for a path that fits both.
+    fn may_prefer(&self, rival: &Operation, own: &Operation) -> bool {
+        let (theirs, ours) = (&self.segments[rival.index], &self.segments[own.index]);
+        if theirs == ours {
+            return route(&rival.path) == rival.path && route(&own.path) == own.path;
+        }
+        theirs.iter().zip(ours).any(|(theirs, ours)| ours.contains('*') && theirs != ours && !glob(theirs, ours))
+    }
+}
+
+impl Catalog {
+    /// The operations that a server could route this concrete, percent-encoded path to in place of
+    /// `entry`. The path is the filled-in template, without the base path.
+    pub fn shadowed(&self, entry: Entry<'_>, path: &str) -> Result<Vec<Entry<'_>>, OutOfReach> {
+        let own = entry.operation();
+        if !own.path.contains('{') {
+            return Ok(Vec::new());
+        }
+        let operations = &self.description.operations;
+        let routes = self.routes.get_or_init(|| Routes::new(operations));
+        let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().to_lowercase();
+        let decoded: Vec<_> = route(path).split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
+        let as_sent: Vec<_> = decoded.iter().map(String::as_str).collect();
+        let mut rivals: Vec<_> =
+            routes.matching(&as_sent).filter(|rival| routes.may_prefer(&operations[*rival], own)).collect();
+
+        let resplit = split_after_decoding(&as_sent);
+        if resplit != as_sent || resplit.len() != routes.segments[own.index].len() {
+            let is_elsewhere = |rival: &usize| routes.segments[*rival] != routes.segments[own.index];
+            rivals.extend(routes.matching(&resplit).filter(is_elsewhere));
+        }
+        let answers = |method| method == own.method || (own.method == Method::HEAD && method == Method::GET);
+        rivals.retain(|&rival| rival != own.index && answers(operations[rival].method.clone()));
+        rivals.sort_unstable();
+        rivals.dedup();
+        rivals.into_iter().map(|rival| self.reach[rival].then(|| self.entry(rival)).ok_or(OutOfReach)).collect()
+    }
+}
+
+/// The segments as a server sees them that decodes first, and then splits and resolves dots.
+fn split_after_decoding<'a>(segments: &[&'a str]) -> Vec<&'a str> {
+    let mut resolved = Vec::with_capacity(segments.len());
+    for part in segments.iter().flat_map(|segment| segment.split(['/', '\\'])) {
+        match part {
+            "" | "." => {}
+            ".." => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+    }
+    resolved
+}

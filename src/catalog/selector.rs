@@ -1,0 +1,66 @@
+//! The patterns by which a manifest names operations.
+
+use std::str::FromStr;
+
+use super::template::{fits, glob, route, shape};
+use crate::openapi::Operation;
+
+/// `METHOD /path` (with `*` for any method or within a segment, and `**` for any segments), a tag,
+/// or an operationId.
+#[derive(Clone, Debug)]
+pub struct Selector(Pattern);
+
+#[derive(Clone, Debug)]
+enum Pattern {
+    Route { method: String, shape: String },
+    Name(String),
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("a selector is `METHOD /path`, a tag or an operationId, and cannot be empty")]
+pub struct EmptySelector;
+
+impl Selector {
+    pub fn parse(text: &str) -> Result<Self, EmptySelector> {
+        let text = text.trim();
+        let route = |method: &str, path| Pattern::Route { method: method.into(), shape: shape(path) };
+        Ok(Self(match text.split_once(char::is_whitespace).map(|(method, path)| (method, path.trim_start())) {
+            _ if text.is_empty() => return Err(EmptySelector),
+            _ if text.starts_with('/') => route("*", text),
+            Some((method, "*" | "**")) if method.bytes().all(|byte| !byte.is_ascii_lowercase()) => route(method, "**"),
+            Some((method, path)) if path.starts_with('/') && !path.starts_with("/ ") => route(method, path),
+            _ => Pattern::Name(text.into()),
+        }))
+    }
+
+    pub fn matches(&self, operation: &Operation) -> bool {
+        self.matches_shaped(operation, &shape(&operation.path))
+    }
+
+    /// As [`Self::matches`], for callers that try many selectors on one path.
+    pub(super) fn matches_shaped(&self, operation: &Operation, path: &str) -> bool {
+        match &self.0 {
+            Pattern::Name(name) if name == "*" => true,
+            Pattern::Name(name) => operation.tags.iter().chain(&operation.id).any(|known| glob(name, known)),
+            Pattern::Route { method, shape } => {
+                let covers =
+                    |path: &str| fits(shape.split('/'), path.split('/'), |segment| *segment == "**", |a, b| glob(a, b));
+                // `/admin/**` is everything at `/admin`, so `/admin.json` and `/admin#stats` too.
+                let bare = || route(path).trim_end_matches(".json").trim_end_matches('/');
+                glob(method, operation.method.as_str()) && (covers(path) || shape.ends_with("**") && covers(bare()))
+            }
+        }
+    }
+
+    pub(super) fn is_route(&self) -> bool {
+        matches!(self.0, Pattern::Route { .. })
+    }
+}
+
+impl FromStr for Selector {
+    type Err = EmptySelector;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::parse(text)
+    }
+}
