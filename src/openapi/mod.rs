@@ -1,5 +1,36 @@
 //! A description's documents, of any version, as one model of operations and schemas.
+//!
+//! Loading keeps each document as JSON text and reads only the list of operations. Parameters,
+//! bodies and schemas are parsed when first asked for, and then kept.
 
+mod bodies;
+mod constraint;
+mod decimal;
+mod definitions;
+mod description;
+mod document;
+mod documents;
+mod flat;
 mod model;
+mod normalise;
+mod operations;
+mod parameters;
+mod pattern;
+mod portable;
+mod prose;
+mod reserved;
+mod security;
+mod signature;
+mod yaml;
 
+pub use bodies::essence;
+pub use constraint::{Types, Violation, allowed_values, same_value};
+pub use decimal::Decimal;
+pub use description::Description;
+pub use document::{LARGEST_DOCUMENT, LoadError};
+pub use documents::Documents;
+pub use flat::{Field, Flat, Keywords, Reach};
 pub use model::*;
+pub use portable::{portable_name, real_name};
+pub use prose::{clip, one_line};
+pub use reserved::{is_among, overrides_method};

@@ -1,7 +1,7 @@
 //! The one model that every version of OpenAPI is read into.
 //!
 //! Schemas are JSON Schema 2020-12. A `$ref` in one is always `#/$defs/NAME`, and
-//! [`Description::definition`] resolves it.
+//! [`super::Description::definition`] resolves it.
 
 use http::Method;
 use serde_json::Value;
@@ -9,7 +9,7 @@ use serde_json::Value;
 /// What is known of an operation without reading its schemas.
 #[derive(Debug)]
 pub struct Operation {
-    /// Its position in [`Description::operations`].
+    /// Its position in [`super::Description::operations`].
     pub index: usize,
     /// `METHOD /path/{template}`, as in the description.
     pub key: String,
@@ -33,6 +33,8 @@ pub struct Signature {
     /// The bodies that it takes, the preferred one first.
     pub bodies: Vec<Body>,
     pub body_required: bool,
+    /// Whether this is a write that declares no body, and so takes any.
+    pub body_undeclared: bool,
     /// The media types of its successful replies.
     pub reply_types: Vec<String>,
     /// The schema of its successful JSON reply.
@@ -51,6 +53,24 @@ pub enum Location {
     Query,
     Header,
     Cookie,
+}
+
+impl Location {
+    pub const ALL: [Self; 4] = [Self::Path, Self::Query, Self::Header, Self::Cookie];
+
+    /// Its name in a description, which is also that of its group of arguments.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Query => "query",
+            Self::Header => "header",
+            Self::Cookie => "cookie",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|location| location.name().eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -129,34 +149,4 @@ pub enum SchemeKind {
     ClientCredentials {
         token_url: String,
     },
-}
-
-/// A loaded description.
-#[derive(Debug)]
-pub struct Description {
-    pub title: String,
-    pub version: String,
-    /// The first server with its variables' defaults filled in. It may be relative, or a bare path.
-    pub server: Option<String>,
-    pub security_schemes: Vec<SecurityScheme>,
-    pub operations: Vec<Operation>,
-    /// What is wrong outside any one operation.
-    pub problems: Vec<String>,
-}
-
-impl Description {
-    pub fn signature(&self, _operation: &Operation) -> &Signature {
-        todo!()
-    }
-
-    /// The schema that a `$ref` names.
-    pub fn definition(&self, _reference: &str) -> Option<&Value> {
-        todo!()
-    }
-
-    /// The names of the fields that the operation's reply schema marks `writeOnly` or
-    /// `format: password`, at any depth.
-    pub fn secret_fields(&self, _operation: &Operation) -> &[String] {
-        todo!()
-    }
 }

@@ -1,0 +1,104 @@
+//! The schemas that references lead to.
+//!
+//! A definition's name spells out where it is written, so resolving one needs no table and no lock.
+//! One of the entry's own schemas keeps its name. Any other is the number of its document and the
+//! steps to it, joined by `:`, with `!` escaping bytes as `%` does in a URL.
+
+use std::{borrow::Cow, sync::OnceLock};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{
+    Description,
+    documents::Cursor,
+    normalise::{Normaliser, subschemas},
+};
+
+const PREFIX: &str = "#/$defs/";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
+
+pub(super) struct Definition {
+    schema: Value,
+    pub problems: Vec<String>,
+    references: OnceLock<Box<[Box<str>]>>,
+}
+
+impl Definition {
+    pub fn references(&self) -> impl Iterator<Item = &str> {
+        let found = self.references.get_or_init(|| references(&self.schema).into_iter().map(Box::from).collect());
+        found.iter().map(|reference| &**reference)
+    }
+}
+
+/// The references written anywhere in a schema.
+pub(super) fn references(schema: &Value) -> Vec<&str> {
+    let mut found = Vec::new();
+    let mut waiting = vec![schema];
+    while let Some(schema) = waiting.pop() {
+        found.extend(schema["$ref"].as_str());
+        waiting.extend(schema.as_object().into_iter().flat_map(subschemas));
+    }
+    found
+}
+
+fn unescape(step: &str) -> Cow<'_, str> {
+    if !step.contains('!') {
+        return step.into();
+    }
+    percent_decode_str(&step.replace('!', "%")).decode_utf8_lossy().into_owned().into()
+}
+
+impl Description {
+    /// The schema that a `$ref` names.
+    pub fn definition(&self, reference: &str) -> Option<&Value> {
+        self.defined(reference).map(|definition| &definition.schema)
+    }
+
+    pub(super) fn defined(&self, reference: &str) -> Option<&Definition> {
+        let at = self.place_of(reference.strip_prefix(PREFIX)?)?;
+        Some(at.node.definition.get_or_init(|| {
+            let mut problems = Vec::new();
+            let read = at.value().and_then(|value| match value.get("$ref").and_then(|_| self.documents.layers(at).1) {
+                Some(problem) => Err(problem),
+                None => Ok(value),
+            });
+            let schema = match read {
+                Ok(value) => {
+                    Normaliser { description: self, document: at.document, problems: &mut problems }.schema(value)
+                }
+                Err(problem) => {
+                    problems.push(problem);
+                    json!({})
+                }
+            };
+            Box::new(Definition { schema, problems, references: OnceLock::new() })
+        }))
+    }
+
+    fn own_schemas(&self) -> &'static [&'static str] {
+        if self.is_swagger { &["definitions"] } else { &["components", "schemas"] }
+    }
+
+    fn place_of(&self, name: &str) -> Option<Cursor<'_>> {
+        let mut steps = name.split(':');
+        let start = if name.contains(':') {
+            self.documents.root(steps.next()?.parse().ok()?)?
+        } else {
+            self.own_schemas().iter().try_fold(self.documents.root(0)?, |at, step| at.get(step))?
+        };
+        steps.filter(|step| !step.is_empty()).try_fold(start, |at, step| at.get(&unescape(step)))
+    }
+
+    /// Rewrites a `$ref` of one of the documents as `#/$defs/NAME`.
+    pub(super) fn name_reference(&self, document: usize, reference: &str) -> Result<String, String> {
+        let (target, steps) = self.documents.locate(document, reference)?;
+        let escape = |step: &String| utf8_percent_encode(step, ESCAPED).to_string().replace('%', "!");
+        Ok(match steps.split_last() {
+            Some((name, parents)) if target.document == 0 && parents == self.own_schemas() => {
+                format!("{PREFIX}{}", escape(name))
+            }
+            _ => format!("{PREFIX}{}:{}", target.document, steps.iter().map(escape).collect::<Vec<_>>().join(":")),
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! A loaded description, and what it remembers of the parts that have been asked for.
+
+use std::{collections::HashSet, sync::OnceLock};
+
+use indexmap::IndexSet;
+use serde_json::Value;
+use url::Url;
+
+use super::{
+    Documents, Keywords, LoadError, Operation, Reach, SecurityScheme, Signature, clip,
+    documents::{first, scalar_text, values_of},
+    normalise::subschemas,
+    operations::{self, Address, Written},
+    pattern::Patterns,
+    security,
+    signature::Reader,
+};
+
+/// A loaded description.
+#[derive(Debug)]
+pub struct Description {
+    pub title: String,
+    pub version: String,
+    /// The first server with its variables' defaults filled in. It may be relative, or a bare path.
+    pub server: Option<String>,
+    pub security_schemes: Vec<SecurityScheme>,
+    pub operations: Vec<Operation>,
+    /// What is wrong outside any one operation.
+    pub problems: Vec<String>,
+    pub(super) documents: Documents,
+    pub(super) is_swagger: bool,
+    pub(super) patterns: Patterns,
+    details: Vec<Details>,
+    marks_secrets: OnceLock<bool>,
+}
+
+#[derive(Debug)]
+struct Details {
+    address: Address,
+    signature: OnceLock<Box<Signature>>,
+    secret_fields: OnceLock<Box<[String]>>,
+}
+
+impl Description {
+    /// Loads a description that is one document and refers to no other.
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, LoadError> {
+        Self::new(Documents::new(Url::parse("inline:/").expect("a valid URL"), bytes)?)
+    }
+
+    pub fn new(documents: Documents) -> Result<Self, LoadError> {
+        let root = documents.root(0).ok_or(LoadError::NotOpenApi)?;
+        let stated = ["openapi", "swagger", "swaggerVersion"].into_iter().find_map(|key| scalar_text(root.member(key)));
+        let stated = stated.ok_or(LoadError::NotOpenApi)?;
+        let is_swagger = match stated.trim().split('.').next() {
+            Some("2") => true,
+            Some("3") => false,
+            _ => return Err(LoadError::Version(clip(&stated, 40).into())),
+        };
+        let info = root.get("info").map(|info| documents.layers(info).0).unwrap_or_default();
+        let mut problems = Vec::new();
+        let (operations, details) = operations::list(&documents, root, &mut problems)
+            .into_iter()
+            .map(|(operation, address)| {
+                (operation, Details { address, signature: OnceLock::new(), secret_fields: OnceLock::new() })
+            })
+            .unzip();
+        Ok(Self {
+            title: documents.text(first(&info, "title")).unwrap_or_default(),
+            version: documents.text(first(&info, "version")).unwrap_or_default(),
+            server: if is_swagger {
+                security::swagger_server(root)
+            } else {
+                security::first_server(&root.member("servers"))
+            },
+            security_schemes: security::schemes(&documents, root, &mut problems),
+            operations,
+            problems,
+            documents,
+            is_swagger,
+            patterns: Patterns::default(),
+            details,
+            marks_secrets: OnceLock::new(),
+        })
+    }
+
+    fn written(&self, operation: &Operation) -> Written<'_> {
+        self.details[operation.index].address.find(&self.documents).unwrap_or_default()
+    }
+
+    pub fn signature(&self, operation: &Operation) -> &Signature {
+        let read = || Box::new(Reader::new(self, self.written(operation)).signature(operation));
+        self.details[operation.index].signature.get_or_init(read)
+    }
+
+    /// The operation's long description, read without its signature and not kept.
+    pub fn prose(&self, operation: &Operation) -> String {
+        self.documents.text(first(&self.written(operation).operation, "description")).unwrap_or_default()
+    }
+
+    /// The names of the operation's parameters, read without its signature and not kept.
+    pub fn parameter_names(&self, operation: &Operation) -> Vec<String> {
+        let declared = Reader::new(self, self.written(operation)).declared_parameters();
+        declared.into_iter().map(|parameter| parameter.name).collect()
+    }
+
+    /// Everything wrong with an operation, in its signature or in any schema that it leads to.
+    pub fn problems_of(&self, operation: &Operation) -> Vec<String> {
+        let signature = self.signature(operation);
+        let parameters = signature.parameters.iter().map(|parameter| &parameter.schema);
+        let roots = parameters.chain(signature.bodies.iter().map(|body| &body.schema)).chain(&signature.reply);
+        let mut problems: IndexSet<&String> = signature.problems.iter().collect();
+        let mut seen = HashSet::new();
+        let mut waiting: Vec<&str> = roots.flat_map(super::definitions::references).collect();
+        while let Some(reference) = waiting.pop() {
+            if let Some(definition) = seen.insert(reference).then(|| self.defined(reference)).flatten() {
+                problems.extend(&definition.problems);
+                waiting.extend(definition.references());
+            }
+        }
+        problems.into_iter().cloned().collect()
+    }
+
+    /// The names of the fields that the operation's reply schemas mark `writeOnly` or
+    /// `format: password`, at any depth.
+    pub fn secret_fields(&self, operation: &Operation) -> &[String] {
+        let marks = |text| {
+            values_of(text, "\"writeOnly\"").any(|rest| rest.trim_start_matches('"').starts_with("true"))
+                || values_of(text, "\"format\"").any(|rest| rest.starts_with("\"password\""))
+        };
+        if !self.marks_secrets.get_or_init(|| self.documents.texts().any(marks)) {
+            return &[];
+        }
+        self.details[operation.index].secret_fields.get_or_init(|| {
+            let schemas = Reader::new(self, self.written(operation)).replies().schemas;
+            let mut names = IndexSet::new();
+            let mut seen = HashSet::new();
+            let mut waiting: Vec<&Keywords> = schemas.iter().filter_map(Value::as_object).collect();
+            while let Some(schema) = waiting.pop() {
+                let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+                names.extend(properties.filter(|(_, property)| self.is_secret(property)).map(|(name, _)| name));
+                let reference = schema.get("$ref").and_then(Value::as_str).filter(|reference| seen.insert(*reference));
+                let target = reference.and_then(|reference| self.definition(reference));
+                waiting.extend(subschemas(schema).chain(target).filter_map(Value::as_object));
+            }
+            names.into_iter().cloned().collect()
+        })
+    }
+
+    /// Whether a field is a secret, or a list or map of them.
+    fn is_secret(&self, schema: &Value) -> bool {
+        let mut parts = Vec::new();
+        self.gather(schema, Reach::Possible, &mut parts);
+        let held: Vec<_> =
+            parts.iter().flat_map(|part| [part.get("items"), part.get("additionalProperties")]).collect();
+        held.into_iter().flatten().for_each(|schema| self.gather(schema, Reach::Possible, &mut parts));
+        parts.iter().any(|part| part.contains_key("writeOnly") || part.get("format").is_some_and(|f| f == "password"))
+    }
+}

@@ -1,0 +1,198 @@
+//! One document, kept as JSON text, with an outline that grows as it is read.
+
+use std::{borrow::Cow, fmt, io::Read, ops::Range, sync::OnceLock};
+
+use indexmap::IndexMap;
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
+use serde_json::{Map, Value, value::RawValue};
+
+use super::{definitions::Definition, operations::is_method, yaml};
+use crate::manifest::decode_text;
+
+/// The most bytes that one document may have, after decompression.
+pub const LARGEST_DOCUMENT: usize = 128 << 20;
+
+/// Why a description could not be loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("the document is over the limit of {} MiB", LARGEST_DOCUMENT >> 20)]
+    TooLarge,
+    #[error("the document is not valid gzip: {0}")]
+    Gzip(std::io::Error),
+    #[error("the document is not valid UTF-8; save it as UTF-8")]
+    NotText,
+    #[error("the document is HTML or XML, not an OpenAPI description; give the JSON or YAML file itself")]
+    Markup,
+    #[error("the document is not valid JSON: {0}")]
+    Json(serde_json::Error),
+    #[error("the document cannot be read as YAML: {0}")]
+    Yaml(String),
+    #[error("the document is not an OpenAPI description: it has no `openapi` or `swagger` key")]
+    NotOpenApi,
+    #[error("version `{0}` is not supported; use Swagger 2.0 or OpenAPI 3")]
+    Version(String),
+}
+
+pub(super) struct Document {
+    pub text: String,
+    pub root: Node,
+}
+
+pub(super) type Members = IndexMap<Box<str>, Node>;
+
+/// A value in a document.
+#[derive(Default)]
+pub(super) struct Node {
+    /// Empty for an object that was outlined on loading, which is known by its members alone.
+    span: Range<u32>,
+    members: OnceLock<Box<Members>>,
+    /// The schema that it holds, once a `$ref` has led here.
+    pub definition: OnceLock<Box<Definition>>,
+}
+
+impl Document {
+    pub fn read(bytes: Vec<u8>, outline: Outline) -> Result<Self, LoadError> {
+        let text = into_text(decompress(bytes)?)?;
+        let json_error = match text.trim_start().as_bytes().first() {
+            Some(b'<') if !text.trim_start().starts_with("<<") => return Err(LoadError::Markup),
+            Some(b'{' | b'[') => match outline.of(&text) {
+                Ok(root) => return Ok(Self { text, root }),
+                Err(error) => Some(LoadError::Json(error)),
+            },
+            _ => None,
+        };
+        // What opens like JSON and is not may still be YAML's flow style.
+        let text = yaml::to_json(&text).map_err(|error| json_error.unwrap_or(LoadError::Yaml(error)))?;
+        let root = outline.of(&text).map_err(LoadError::Json)?;
+        Ok(Self { text, root })
+    }
+}
+
+fn decompress(bytes: Vec<u8>) -> Result<Vec<u8>, LoadError> {
+    let plain = match bytes[..] {
+        [0x1f, 0x8b, .., a, b, c, d] => {
+            // The trailer states the size, which saves growing the buffer. It may lie.
+            let stated = u32::from_le_bytes([a, b, c, d]) as usize;
+            let mut plain = Vec::with_capacity(stated.min(LARGEST_DOCUMENT) + 1);
+            let mut decoder = flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(LARGEST_DOCUMENT as u64 + 1);
+            decoder.read_to_end(&mut plain).map_err(LoadError::Gzip)?;
+            plain
+        }
+        _ => bytes,
+    };
+    if plain.len() > LARGEST_DOCUMENT { Err(LoadError::TooLarge) } else { Ok(plain) }
+}
+
+fn into_text(bytes: Vec<u8>) -> Result<String, LoadError> {
+    // Without a byte order mark there is nothing to decode, and the bytes need not be copied.
+    if encoding_rs::Encoding::for_bom(&bytes).is_none() {
+        return String::from_utf8(bytes).map_err(|_| LoadError::NotText);
+    }
+    decode_text(&bytes).map(Cow::into_owned).ok_or(LoadError::NotText)
+}
+
+impl Node {
+    fn spanning(raw: &RawValue, text: &str) -> Self {
+        let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
+        Self { span: start as u32..(start + raw.get().len()) as u32, ..Self::default() }
+    }
+
+    fn json<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.span.start as usize..self.span.end as usize]
+    }
+
+    pub fn is_object(&self, text: &str) -> bool {
+        self.span.is_empty() || self.json(text).starts_with('{')
+    }
+
+    /// An object's members, or an array's items by their index. Anything else has none.
+    pub fn members(&self, text: &str) -> &Members {
+        self.members.get_or_init(|| {
+            let json = self.json(text);
+            Box::new(if json.starts_with('[') {
+                let items: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
+                items.iter().enumerate().map(|(i, raw)| (i.to_string().into(), Self::spanning(raw, text))).collect()
+            } else {
+                let seed = Seed { outline: Outline::Members, text };
+                serde_json::Deserializer::from_str(json).deserialize_map(seed).unwrap_or_default()
+            })
+        })
+    }
+
+    pub fn value(&self, text: &str) -> serde_json::Result<Value> {
+        if !self.span.is_empty() {
+            return serde_json::from_str(self.json(text));
+        }
+        let members = self.members(text).iter().map(|(key, node)| Ok((key.to_string(), node.value(text)?)));
+        members.collect::<serde_json::Result<Map<_, _>>>().map(Value::Object)
+    }
+}
+
+/// How far into a value the one pass of loading looks: just to operations' fields and components.
+#[derive(Clone, Copy)]
+pub(super) enum Outline {
+    Root,
+    Paths,
+    PathItem,
+    Components,
+    Members,
+    Nothing,
+}
+
+impl Outline {
+    fn below(self, key: &str) -> Self {
+        match (self, key) {
+            _ if key.starts_with("x-") => Self::Nothing,
+            (Self::Root, "paths") => Self::Paths,
+            (Self::Root, "components") => Self::Components,
+            (Self::Root, "definitions") | (Self::Components, _) => Self::Members,
+            (Self::Paths, _) => Self::PathItem,
+            (Self::PathItem, _) if is_method(key) => Self::Members,
+            _ => Self::Nothing,
+        }
+    }
+
+    fn of(self, text: &str) -> serde_json::Result<Node> {
+        let mut deserializer = serde_json::Deserializer::from_str(text);
+        match (Seed { outline: self, text }).deserialize(&mut deserializer) {
+            Ok(root) => deserializer.end().map(|()| root),
+            // Something is not the object that it should be. Reading level by level gets round it.
+            Err(error) if error.is_data() => serde_json::from_str(text).map(|raw| Node::spanning(raw, text)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+struct Seed<'a> {
+    outline: Outline,
+    text: &'a str,
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        if let Outline::Nothing = self.outline {
+            return serde::Deserialize::deserialize(deserializer).map(|raw| Node::spanning(raw, self.text));
+        }
+        Ok(Node { members: Box::new(deserializer.deserialize_map(self)?).into(), ..Node::default() })
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_> {
+    type Value = Members;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members, A::Error> {
+        let mut members = Members::new();
+        while let Some(key) = map.next_key::<Box<str>>()? {
+            let node = map.next_value_seed(Seed { outline: self.outline.below(&key), text: self.text })?;
+            members.insert(key, node);
+        }
+        members.shrink_to_fit();
+        Ok(members)
+    }
+}

@@ -1,0 +1,168 @@
+//! An operation's parameters, and how each is written.
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Value, json};
+
+use super::{
+    Encoding, Location, Operation, Parameter, Style, clip,
+    documents::{first, scalar_text},
+    normalise::is_on,
+    signature::{Reader, take},
+};
+
+/// A parameter as the description has it.
+pub(super) struct Declared {
+    pub name: String,
+    /// Its `in`, in lower case.
+    pub place: String,
+    pub document: usize,
+    pub written: Value,
+}
+
+impl Declared {
+    pub fn is_required(&self) -> bool {
+        is_on(&self.written["required"])
+    }
+}
+
+impl Reader<'_> {
+    /// Those of the path and of the operation, which replace the path's of the same name and place.
+    pub fn declared_parameters(&mut self) -> Vec<Declared> {
+        let mut declared = IndexMap::new();
+        let lists = [&self.written.item, &self.written.operation].map(|layers| first(layers, "parameters"));
+        for list in lists.into_iter().flatten() {
+            let (document, list) = match self.read(list) {
+                Some((document, Value::Array(list))) => (document, list),
+                None | Some((_, Value::Null)) => continue,
+                Some(_) => {
+                    self.problems.push("`parameters` is not a list".into());
+                    continue;
+                }
+            };
+            for parameter in list {
+                let Some((document, mut written)) = self.follow(document, parameter) else { continue };
+                let place = scalar_text(take(&mut written, "in")).map(|place| place.to_ascii_lowercase());
+                let name = scalar_text(take(&mut written, "name")).filter(|name| !name.is_empty());
+                let name = name.or_else(|| place.clone().filter(|place| place == "body"));
+                let Some((name, place)) = name.zip(place) else {
+                    self.problems.push("a parameter lacks `name` or `in`".into());
+                    continue;
+                };
+                let identity = if place == "header" { name.to_ascii_lowercase() } else { name.clone() };
+                declared.insert((place.clone(), identity), Declared { name, place, document, written });
+            }
+        }
+        declared.into_values().collect()
+    }
+
+    pub fn parameters(&mut self, operation: &Operation, declared: Vec<Declared>) -> Vec<Parameter> {
+        let (mut in_path, others): (Vec<_>, Vec<_>) = declared
+            .into_iter()
+            .filter_map(|declared| self.parameter(declared))
+            .partition(|parameter| parameter.location == Location::Path);
+        let mut parameters = Vec::new();
+        for name in variables(&operation.path) {
+            let declared = in_path.iter().position(|parameter| parameter.name == name).map(|at| in_path.remove(at));
+            parameters.push(declared.unwrap_or_else(|| {
+                self.problems.push(format!("path variable `{name}` is not declared, and is taken as text"));
+                Parameter {
+                    name: name.into(),
+                    location: Location::Path,
+                    required: true,
+                    description: String::new(),
+                    schema: json!({"type": "string"}),
+                    encoding: encoding(&Value::Null, Style::Simple),
+                }
+            }));
+        }
+        let stray = |parameter: Parameter| format!("path parameter `{}` is not in the path", parameter.name);
+        self.problems.extend(in_path.into_iter().map(stray));
+        parameters.extend(others);
+        parameters
+    }
+
+    fn parameter(&mut self, mut declared: Declared) -> Option<Parameter> {
+        let whole_query = declared.place == "querystring";
+        let Some(location) = Location::named(&declared.place).or(whole_query.then_some(Location::Query)) else {
+            let (name, place) = (clip(&declared.name, 80), clip(&declared.place, 40));
+            self.problems.push(format!("parameter `{name}` is in `{place}`, which is no part of a request"));
+            return None;
+        };
+        if self.description.is_reserved(location, &declared.name) {
+            return None;
+        }
+        let required = location == Location::Path || declared.is_required();
+        let usual = if matches!(location, Location::Query | Location::Cookie) { Style::Form } else { Style::Simple };
+        let mut encoding = self.encoding(&declared.written, usual);
+        let description = scalar_text(take(&mut declared.written, "description")).unwrap_or_default();
+        let schema = match self.content(declared.document, &mut declared.written).into_iter().next() {
+            Some((media_type, document, mut media)) => {
+                encoding.content_type = Some(media_type);
+                self.schema(document, take(&mut media, "schema"))
+            }
+            None => self.declared_schema(&mut declared),
+        };
+        if whole_query {
+            encoding.style = Style::WholeQuery;
+        }
+        Some(Parameter { name: declared.name, location, required, description, schema, encoding })
+    }
+
+    /// Swagger writes a schema's keywords on the parameter itself, and so do some later descriptions.
+    pub fn declared_schema(&mut self, declared: &mut Declared) -> Value {
+        let mut own = declared.written.take();
+        let mut schema = take(&mut own, "schema");
+        match &mut schema {
+            Value::Null => schema = own,
+            Value::Object(schema) => {
+                for keyword in ["example", "deprecated"] {
+                    if let Some(value) = own.get_mut(keyword) {
+                        schema.entry(keyword).or_insert(value.take());
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.schema(declared.document, schema)
+    }
+
+    pub fn encoding(&self, written: &Value, usual: Style) -> Encoding {
+        let format = written["collectionFormat"].as_str();
+        if format.is_none() && !(self.description.is_swagger && written["type"] == "array") {
+            return encoding(written, usual);
+        }
+        let style = match format {
+            Some("ssv") => Style::Delimited(' '),
+            Some("tsv") => Style::Delimited('\t'),
+            Some("pipes") => Style::Delimited('|'),
+            _ => usual,
+        };
+        Encoding { style, explode: format == Some("multi"), allow_reserved: false, content_type: None }
+    }
+}
+
+fn encoding(written: &Value, usual: Style) -> Encoding {
+    let style = match written["style"].as_str() {
+        Some("label") => Style::Label,
+        Some("matrix") => Style::Matrix,
+        Some("spaceDelimited") => Style::Delimited(' '),
+        Some("pipeDelimited") => Style::Delimited('|'),
+        Some("deepObject") if usual == Style::Form => Style::DeepObject,
+        Some("cookie") if usual == Style::Form => Style::Cookie,
+        _ => usual,
+    };
+    // A query has no `simple` style. Those who write it there mean a list joined by commas.
+    let usually_explodes = matches!(style, Style::Form | Style::Cookie) && written["style"] != "simple";
+    Encoding {
+        style,
+        explode: written.get("explode").map_or(usually_explodes, is_on),
+        allow_reserved: is_on(&written["allowReserved"]),
+        content_type: written["contentType"].as_str().map(String::from),
+    }
+}
+
+/// The names in braces, in the path and in any query that it holds.
+fn variables(template: &str) -> IndexSet<&str> {
+    let sent = template.split('#').next().unwrap_or(template);
+    sent.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect()
+}
