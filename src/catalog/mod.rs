@@ -4,6 +4,7 @@
 //! worked out when first asked for.
 
 mod binding;
+pub mod describe;
 mod effects;
 mod entry;
 mod lookup;
