@@ -43,6 +43,8 @@ pub struct Catalog {
     description: Arc<Description>,
     target: String,
     reach: Vec<bool>,
+    /// What `exclude` says, which also holds for paths that the description does not list.
+    exclusions: Vec<Selector>,
     sensitive_allowed: Vec<bool>,
     /// The operations within reach that each dispatcher holds, in ascending order.
     held: HashMap<String, Vec<usize>>,
@@ -73,6 +75,7 @@ impl Catalog {
             description: description.clone(),
             target: target.name.clone(),
             reach: included.into_iter().zip(excluded).map(passes).collect(),
+            exclusions: target.exclude.iter().filter_map(|text| text.parse().ok()).collect(),
             sensitive_allowed: binder.name_exactly(&field("allowSensitive"), &target.allow_sensitive),
             held: HashMap::new(),
             direct_tools: Vec::new(),

@@ -54,8 +54,8 @@ impl Routes {
     fn matching(&self, segments: &[&str]) -> impl Iterator<Item = usize> {
         let (mut reached, mut next) = (vec![0], Vec::new());
         for segment in segments {
-            // Servers variously ignore padding, `;parameters` and a `.format`.
-            let plain = segment.split(';').next().unwrap_or(segment).trim();
+            let plain = plain(segment);
+            // Some servers ignore a `.format`.
             let stem = plain.rsplit_once('.').map_or(plain, |(stem, _)| stem);
             for node in reached.drain(..).map(|at| &self.nodes[at]) {
                 next.extend([*segment, plain, stem].iter().filter_map(|spelling| node.literals.get(*spelling)));
@@ -97,6 +97,13 @@ impl Catalog {
             routes.matching(&as_sent).filter(|rival| routes.may_prefer(&operations[*rival], own)).collect();
 
         let resplit = split_after_decoding(&as_sent);
+        let is_excluded = |segments: &&Vec<&str>| {
+            let path = segments.iter().map(|segment| plain(segment)).collect::<Vec<_>>().join("/");
+            self.exclusions.iter().any(|exclusion| exclusion.covers(own.method.as_str(), &path))
+        };
+        if !self.exclusions.is_empty() && [&as_sent, &resplit].iter().any(is_excluded) {
+            return Err(OutOfReach);
+        }
         if resplit != as_sent || resplit.len() != routes.segments[own.index].len() {
             let is_elsewhere = |rival: &usize| routes.segments[*rival] != routes.segments[own.index];
             rivals.extend(routes.matching(&resplit).filter(is_elsewhere));
@@ -109,14 +116,23 @@ impl Catalog {
     }
 }
 
+/// A segment without the padding and `;parameters` that some servers ignore, and without what is cut
+/// off where a proxy decodes the path before passing it on.
+fn plain(segment: &str) -> &str {
+    segment.split([';', '?', '#', '\0']).next().unwrap_or(segment).trim()
+}
+
 /// The segments as a server sees them that decodes first, and then splits and resolves dots.
 fn split_after_decoding<'a>(segments: &[&'a str]) -> Vec<&'a str> {
     let mut resolved = Vec::with_capacity(segments.len());
     for part in segments.iter().flat_map(|segment| segment.split(['/', '\\'])) {
-        match part {
+        match plain(part) {
             "" | "." => {}
             ".." => drop(resolved.pop()),
-            _ => resolved.push(part),
+            name => resolved.push(name),
+        }
+        if part.contains(['?', '#']) {
+            break;
         }
     }
     resolved

@@ -42,14 +42,17 @@ impl Selector {
         match &self.0 {
             Pattern::Name(name) if name == "*" => true,
             Pattern::Name(name) => operation.tags.iter().chain(&operation.id).any(|known| glob(name, known)),
-            Pattern::Route { method, shape } => {
-                let covers =
-                    |path: &str| fits(shape.split('/'), path.split('/'), |segment| *segment == "**", |a, b| glob(a, b));
-                // `/admin/**` is everything at `/admin`, so `/admin.json` and `/admin#stats` too.
-                let bare = || route(path).trim_end_matches(".json").trim_end_matches('/');
-                glob(method, operation.method.as_str()) && (covers(path) || shape.ends_with("**") && covers(bare()))
-            }
+            Pattern::Route { .. } => self.covers(operation.method.as_str(), path),
         }
+    }
+
+    /// Whether it is a route that fits this shape, or this concrete path without its first slash.
+    pub(super) fn covers(&self, method: &str, path: &str) -> bool {
+        let Pattern::Route { method: methods, shape } = &self.0 else { return false };
+        let fits = |path: &str| fits(shape.split('/'), path.split('/'), |segment| *segment == "**", |a, b| glob(a, b));
+        // `/admin/**` is everything at `/admin`, so `/admin.json` and `/admin#stats` too.
+        let bare = || route(path).trim_end_matches(".json").trim_end_matches('/');
+        glob(methods, method) && (fits(path) || shape.ends_with("**") && fits(bare()))
     }
 
     pub(super) fn is_route(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Path templates, taken apart.
 
-use super::words::{is_plural, words};
+use super::words::{Vocabulary, is_plural, singular, words};
 
 /// The template in lower case, with no empty segments and no names of variables: `users/{}/keys`.
 /// Servers treat templates of one shape alike.
@@ -66,9 +66,31 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
-    /// The noun that the other words qualify.
+    /// The noun that the other words qualify: `codes` in `error-codes`, `codes-of-conduct` and `codesV2`.
     pub fn head(&self) -> &str {
-        self.words.last().map_or("", String::as_str)
+        &self.words[self.head_position()]
+    }
+
+    fn head_position(&self) -> usize {
+        let ends_noun = |word: &String| matches!(&**word, "of" | "by") || (word.starts_with('v') && is_version(word));
+        self.words.iter().skip(1).position(ends_noun).unwrap_or(self.words.len() - 1)
+    }
+
+    /// Its words as one name, of a single thing if `one`.
+    pub fn noun(&self, one: bool) -> String {
+        let mut words = self.words.clone();
+        if one {
+            words[self.head_position()] = singular(self.head());
+        }
+        words.join("_")
+    }
+
+    /// Whether it is a plural of things that can be had one by one.
+    pub fn is_collection(&self) -> bool {
+        const WHOLES: Vocabulary = Vocabulary(
+            "settings preferences options statistics stats analytics metrics insights diagnostics details extras utils",
+        );
+        self.is_plural() && (self.is_item() || !WHOLES.has(self.head()))
     }
 
     pub fn is_item(&self) -> bool {

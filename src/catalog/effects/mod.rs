@@ -64,12 +64,24 @@ impl Wording<'_> {
     }
 }
 
+/// The words of the operationId, less the method that generators append: `logout_auth_logout_get`.
+fn own_words(operation: &Operation) -> Vec<String> {
+    let mut id = words(operation.id.as_deref().unwrap_or_default());
+    let path = words(&operation.path);
+    if id.split_last().is_some_and(|(last, rest)| {
+        last.eq_ignore_ascii_case(operation.method.as_str()) && rest.len() > path.len() && rest.ends_with(&path)
+    }) {
+        id.truncate(id.len() - 1 - path.len());
+    }
+    id
+}
+
 impl Verdict {
     pub fn new(operation: &Operation, rules: &[Rule]) -> Self {
         let wording = Wording {
             method: operation.method.as_str(),
             path: Outline::of(&operation.path),
-            id: words(operation.id.as_deref().unwrap_or_default()),
+            id: own_words(operation),
             summary: words(&operation.summary),
         };
         let reads_by_method = wording.reads_by_method();

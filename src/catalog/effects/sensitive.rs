@@ -9,7 +9,8 @@ use crate::catalog::{
 /// Words after a thing that leave the operation about that thing: `tokens/{id}/rotate`.
 const HANDLING: Vocabulary = Vocabulary(
     "create new add generate regenerate rotate rotated refresh renew reset set update change reveal view show get \
-     list value values raw export download current me self scoped exchange issue access verify json",
+     list value values raw export download current me self scoped exchange issue access verify json provision find \
+     search qrcode enroll enrol",
 );
 
 /// Tokens of text, of paging and of money.
@@ -29,7 +30,7 @@ const CREDENTIALS: Vocabulary =
 /// What a write grants access by.
 const GRANTS: Vocabulary = Vocabulary(
     "collaborator permission grant invitation invite acl share sharing impersonate impersonation login signin \
-     authenticate authorize authorization oauth oauth2 rolebinding clusterrolebinding delegate sudo",
+     authenticate authorize authorization oauth oauth2 rolebinding clusterrolebinding delegate sudo auth",
 );
 
 /// Things whose members have access to something.
@@ -44,7 +45,17 @@ pub fn guess(wording: &Wording<'_>) -> Option<String> {
     if let Some(step) = steps.iter().find(|step| is_outlet(step)) {
         return Some(named(step, "lets data out"));
     }
-    if let Some(step) = subject.filter(|step| is_credential(&step.words, wording)) {
+    // `/pods/{name}/proxy/{path}` reaches whatever the server can, past any rule about paths.
+    if let Some([_, step]) = steps.windows(2).find(|pair| pair[0].is_item() && pair[1].words == ["proxy"]) {
+        return Some(named(step, "passes any request on"));
+    }
+    // `/token/caldav` is a kind of token, and `/oauth.access` gives one.
+    let kind_of = steps.iter().rev().nth(1).filter(|step| step.words == ["token"] && !step.is_item());
+    let is_exchange = |step: &&Step<'_>| step.words == ["access"] && steps[0].words[0].starts_with("oauth");
+    if let Some(step) = steps.last().filter(is_exchange) {
+        return Some(named(step, "gives a credential"));
+    }
+    if let Some(step) = subject.into_iter().chain(kind_of).find(|step| is_credential(&step.words, wording)) {
         return Some(named(step, "names a credential"));
     }
     if let Some(noun) = mints(wording) {
@@ -83,27 +94,36 @@ fn is_credential(phrase: &[String], wording: &Wording<'_>) -> bool {
         "key" if wording.method == "POST" && head == "keys" => true,
         "key" => before.is_empty() && Vocabulary("api auth secret private").any(context().skip_while(|w| *w == "api")),
         "code" => Vocabulary("recovery backup authorization pin").any(before),
+        "recovery" => !wording.reads_by_method() && Vocabulary("user users account").any(wording.path.words()),
         noun => CREDENTIALS.has(noun),
     }
 }
 
 /// The credential that an operationId such as `createApiKey` makes, whatever its path.
 fn mints<'a>(wording: &'a Wording<'_>) -> Option<&'a str> {
-    const MINTING: Vocabulary = Vocabulary("create generate regenerate issue mint rotate reveal");
+    const MINTING: Vocabulary = Vocabulary("create generate regenerate issue mint rotate reveal refresh");
     let (verb, object) = wording.id.split_first()?;
     let head = object.last()?;
-    (MINTING.has(verb) && head != "key" && is_credential(object, wording)
-        || MINTING.has(verb) && head == "key" && SECRET_KEYS.any(object))
-    .then_some(head)
+    let is_secret = if head == "key" { SECRET_KEYS.any(object) } else { is_credential(object, wording) };
+    (MINTING.has(verb) && is_secret).then_some(head)
 }
 
 fn grants(subject: &Step<'_>, wording: &Wording<'_>) -> bool {
     let head = singular(subject.head());
     let has = |vocabulary: Vocabulary| wording.path.words().any(|word| vocabulary.has(&singular(word)));
     let assigns_role = has(Vocabulary("role")) && has(Vocabulary("mapping binding assignment assign user actor"));
-    let adds_member = matches!(&*head, "member" | "membership") && has(CIRCLES);
-    let only_asks = Vocabulary("get check list").any(subject.words.first());
-    !only_asks && (GRANTS.has(&head) || subject.words[0] == "authenticate" || assigns_role || adds_member)
+    let assigns_role = assigns_role || (head == "role" && Vocabulary("actor actors").any(&wording.id));
+    let nearest = || wording.path.steps.iter().rev().take(3).flat_map(|step| &step.words);
+    let is_circle = |word: &String| CIRCLES.has(&singular(word));
+    let adds_member =
+        matches!(&*head, "member" | "membership") && nearest().any(is_circle) && !has(Vocabulary("queue"));
+    let promotes = matches!(&*head, "admin" | "access") && subject.words != ["access"] && has(Vocabulary("user"));
+    let hands_over = subject.words == ["transfer"] && has(Vocabulary("repo repository project org organization"));
+    let says_so = Vocabulary("share shares").any(wording.summary.first()) && Vocabulary("with").any(&wording.summary);
+    let is_payment = head == "authorization" && has(Vocabulary("payment card issuing charge"));
+    let only_asks = Vocabulary("get check list validate").any(subject.words.first());
+    let is_grant = (GRANTS.has(&head) && !is_payment) || subject.words[0] == "authenticate";
+    !only_asks && (is_grant || assigns_role || adds_member || promotes || hands_over || says_so)
 }
 
 fn sends(subject: &Step<'_>, wording: &Wording<'_>) -> bool {

@@ -1,5 +1,6 @@
 //! An action's name: a verb, what it acts on below the resource, and whose the resource is.
 
+use super::verbs::{self, READING, is_order};
 use crate::{
     catalog::{
         template::{Outline, Step},
@@ -8,27 +9,12 @@ use crate::{
     openapi::Operation,
 };
 
-/// Verbs that name a GET without further words.
-const READING: Vocabulary =
-    Vocabulary("get list search find lookup download export preview compare count inspect view fetch browse");
-
-/// Verbs that name a POST without further words.
-const ACTING: Vocabulary = Vocabulary(
-    "accept acknowledge activate add apply approve archive assign attach authenticate authorize block bulk batch \
-     cancel capture change check checkout checkin claim cleanup clear clone close commit complete confirm connect \
-     convert copy create deactivate decline delete deny deploy destroy detach disable disconnect dismiss dispatch \
-     duplicate edit email empty enable evaluate exec execute expire finalize finish follow forget forward generate \
-     grant import init insert install invite invoke join kick kill leave lock login logout mark merge migrate modify \
-     move notify open parse pause pay ping post process prune publish pull purge push reboot rebuild reconcile redeem \
-     refresh register reindex reject release reload remove rename render reopen reorder reply reprocess rerun reset \
-     resize resolve restart restore resume retry revert revoke rollback rotate run save scan send set share shutdown \
-     start stop submit subscribe suspend sync terminate test toggle transfer trash trigger unarchive unassign unblock \
-     undelete uninstall unlink unlock unpause unpublish unsubscribe untrash update upgrade upload validate verify \
-     void wait",
-);
-
 /// Words that are about a collection, so that the name need not say so.
 const COLLECTIVE: Vocabulary = Vocabulary("bulk batch all many search count autocomplete import me self current");
+
+/// Words that pick some of a collection, and so stand before its name.
+const PICKING: Vocabulary =
+    Vocabulary("active available default latest new pending popular primary private public recent top upcoming");
 
 /// The action's name, and then the shorter and looser forms that it also answers to.
 pub fn forms(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>) -> Vec<String> {
@@ -41,14 +27,7 @@ pub fn forms(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>
             let short = below_resource(operation, outline, below);
             (with_level(&short, own, below, outline.is_procedure), short)
         }
-        _ => {
-            let is_item = own.map_or(!outline.leading.is_empty(), Step::is_item);
-            let is_many = !is_item && own.is_some_and(Step::is_plural);
-            let verb = verb(operation, is_item, is_many);
-            let acts_on_all = is_many && matches!(&*verb, "delete" | "update" | "replace" | "head" | "options");
-            let name = if acts_on_all { format!("{verb}_many") } else { verb };
-            (name.clone(), name)
-        }
+        _ => on_resource(operation, outline, own),
     };
     let mut name = exact.clone() + &owners(outline, above, anchor.is_some());
     if let Some(version) = outline.version.filter(|version| version.contains(['a', 'b', 'p'])) {
@@ -57,6 +36,7 @@ pub fn forms(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>
     let (verb, object) = short.split_at(short.find('_').unwrap_or(short.len()));
     let synonyms: &[&str] = match verb {
         "replace" | "post" => &["update"],
+        "run" if object.is_empty() => &["create"],
         "get" => &["retrieve", "list"],
         "retrieve" => &["get"],
         _ => &[],
@@ -67,79 +47,91 @@ pub fn forms(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>
     [name, exact, short.clone()].into_iter().chain(synonyms).chain(as_in_path).collect()
 }
 
-fn verb(operation: &Operation, is_item: bool, is_many: bool) -> String {
-    let says_list = || operation.id.as_ref().is_some_and(|id| words(id).iter().any(|word| word == "list"));
-    match operation.method.as_str() {
-        "GET" if is_item => "retrieve".into(),
-        "GET" if is_many || says_list() => "list".into(),
-        "POST" if !is_item => "create".into(),
-        "PUT" => "replace".into(),
-        "PATCH" => "update".into(),
-        other => words(other).join("_"),
-    }
-}
-
-/// A step as a noun: singular where a variable picks one.
-fn noun(step: &Step<'_>, one: bool) -> String {
-    let mut words = step.words.clone();
-    if let Some(head) = words.last_mut().filter(|_| one) {
-        *head = singular(head);
-    }
-    words.join("_")
+/// The exact and the short name of an operation on the resource itself.
+fn on_resource(operation: &Operation, outline: &Outline<'_>, own: Option<&Step<'_>>) -> (String, String) {
+    let is_item = own.map_or(!outline.leading.is_empty(), Step::is_item);
+    let is_many = !is_item && own.is_some_and(Step::is_collection);
+    let verb = verbs::of_method(operation, is_item, is_many);
+    let short = match (&*verb, own) {
+        ("create", Some(own)) if verbs::is_procedure(own) => "run".into(),
+        ("delete" | "update" | "replace" | "head" | "options", _) if is_many => format!("{verb}_many"),
+        (_, None) if !is_item => format!("{verb}_root"),
+        _ => verb,
+    };
+    let mark = own.and_then(|own| by_variable(own, false));
+    (short.clone() + &mark.unwrap_or_default(), short)
 }
 
 fn below_resource(operation: &Operation, outline: &Outline<'_>, below: &[Step<'_>]) -> String {
     let Some((last, between)) = below.split_last() else { return String::new() };
-    let mut parts: Vec<_> = between.iter().map(|step| noun(step, step.is_item())).collect();
-    let leads = |verbs: Vocabulary| verbs.has(&last.words[0]);
-    let method = operation.method.as_str();
-    let is_own_verb = match method {
+    let mut parts: Vec<_> = between.iter().map(|step| step.noun(step.is_item())).collect();
+    let only_reads = READING.has(&last.words[0]);
+    let is_own_verb = match operation.method.as_str() {
         "GET" | "POST" if outline.is_procedure => true,
-        "GET" => leads(READING),
-        "POST" => leads(ACTING) && !(last.is_plural() && last.words.len() == 1),
+        "GET" => only_reads,
+        "POST" | "PUT" => is_order(last),
+        "DELETE" => last.words == ["delete"] && !between.is_empty(),
         _ => false,
     };
     if is_own_verb {
-        parts.insert(0, noun(last, false));
+        parts.insert(0, last.noun(false));
     } else {
-        let verb = match verb(operation, last.is_item(), last.is_plural()) {
-            _ if method == "POST" && leads(READING) => "post".into(),
+        let verb = match verbs::of_method(operation, last.is_item(), last.is_collection()) {
+            verb if verb == "create" && only_reads => "post".into(),
             verb => verb,
         };
-        parts.push(noun(last, last.is_item() || verb == "create"));
+        parts.push(last.noun(last.is_item() || (verb == "create" && last.is_collection())));
         parts.insert(0, verb);
     }
     // A plural noun made singular says that a variable follows. Other words cannot.
-    if let Some(variable) = last.variables.last().filter(|_| is_own_verb || !last.is_plural()) {
-        parts.push(format!("by_{}", words(variable).join("_")));
-    }
-    parts.join("_")
+    let is_implied = (last.is_plural() && !is_own_verb) || last.words[0] == "by";
+    parts.join("_") + &by_variable(last, !is_implied).unwrap_or_default()
+}
+
+/// `_by_sha` for `/gists/{id}/{sha}`: the last variable, where it does more than pick one of the step's kind.
+fn by_variable(step: &Step<'_>, always: bool) -> Option<String> {
+    let (last, others) = step.variables.split_last()?;
+    let mut variable = words(last);
+    variable.retain(|word| !step.words.iter().any(|own| singular(own) == *word));
+    let is_plain = variable.is_empty() || variable == ["id"];
+    let variable = if is_plain { "id".into() } else { variable.join("_") };
+    (always || !(others.is_empty() || is_plain)).then(|| format!("_by_{variable}"))
 }
 
 /// Tells `/documents/email` from `/documents/{id}/email` by adding the resource to the less usual one.
 fn with_level(name: &str, own: &Step<'_>, below: &[Step<'_>], is_procedure: bool) -> String {
     let first = &below[0];
-    let is_usual = own.is_item() == (own.is_plural() && !COLLECTIVE.any(&first.words));
+    // `actions` is nearly always a heading for other things.
+    let has_items = own.is_collection() && own.words != ["actions"];
+    let is_usual = own.is_item() == (has_items && !COLLECTIVE.any(&first.words));
     let is_standard = matches!(name, "list" | "retrieve" | "create" | "update" | "replace" | "delete" | "get" | "post");
     if is_procedure || (is_usual && !is_standard) {
         return name.into();
     }
-    let resource = if own.is_item() { singular(own.head()) } else { own.head().into() };
+    let kind = singular(own.head());
+    let picks = |word: &String| PICKING.has(word) || word.ends_with("ed");
     match name.split_once('_') {
-        Some(_) if !own.is_item() && first.words.contains(&singular(own.head())) => name.into(),
-        Some((verb, object)) if below.len() > 1 || first.words[0] != verb => format!("{verb}_{resource}_{object}"),
-        _ => format!("{name}_{resource}"),
+        Some(_) if !own.is_item() && first.words.iter().any(|word| singular(word) == kind) => name.into(),
+        Some(_) if !own.is_item() && below.len() == 1 && !first.is_item() && first.words.iter().all(picks) => {
+            format!("{name}_{}", own.noun(false))
+        }
+        Some((verb, object)) if below.len() > 1 || first.words[0] != verb => format!("{verb}_{kind}_{object}"),
+        _ if own.is_item() && name == kind => format!("{name}_{}", own.noun(true)),
+        _ => format!("{name}_{}", own.noun(own.is_item())),
     }
 }
 
-/// `_for_repo` for what stands under `/repos/{owner}/{repo}`, and `_in_admin` under `/admin`.
+/// `_for_repo_issue` for what stands under `/repos/{owner}/{repo}/issues/{n}`, and `_in_admin` under `/admin`.
 fn owners(outline: &Outline<'_>, above: &[Step<'_>], has_anchor: bool) -> String {
-    let leading = outline.leading.last().filter(|_| has_anchor);
-    let leading = leading.map(|variable| format!("_for_{}", words(variable).join("_")));
-    let owner = |step: &Step<'_>| match &*noun(step, step.is_item()) {
-        noun if step.is_item() || noun == "me" => format!("_for_{noun}"),
-        "user" => "_for_current_user".into(),
-        noun => format!("_in_{noun}"),
+    let is_owner = |step: &Step<'_>| step.is_item() || matches!(&*step.noun(false), "me" | "user");
+    let (owners, places) = above.split_at(above.iter().rposition(is_owner).map_or(0, |at| at + 1));
+    let leading = outline.leading.last().filter(|_| has_anchor).map(|variable| words(variable).join("_"));
+    let owner = |step: &Step<'_>| match step.noun(true) {
+        noun if noun == "user" && !step.is_item() && !step.is_plural() => "current_user".into(),
+        noun => noun,
     };
-    leading.into_iter().chain(above.iter().map(owner)).collect()
+    let owners: Vec<_> = leading.into_iter().chain(owners.iter().map(owner)).collect();
+    let places: Vec<_> = places.iter().map(|step| step.noun(false)).collect();
+    let phrases = [("for", owners), ("in", places)].into_iter().filter(|(_, nouns)| !nouns.is_empty());
+    phrases.map(|(link, nouns)| format!("_{link}_{}", nouns.join("_"))).collect()
 }

@@ -5,10 +5,9 @@
 
 mod action;
 mod resource;
+mod verbs;
 
-use std::collections::HashSet;
-
-use http::Method;
+use std::collections::{HashMap, HashSet};
 
 use super::{
     Catalog, Entry,
@@ -29,17 +28,18 @@ pub fn assign(operations: &[Operation]) -> Vec<Name> {
     let mut names: Vec<_> = operations.iter().map(derive).collect();
     let mut order: Vec<_> = operations.iter().collect();
     order.sort_by_cached_key(|operation| precedence(operation));
-    let mut taken = HashSet::with_capacity(names.len());
-    let mut is_free = |name: &Name| name.action != "help" && taken.insert((name.resource.clone(), name.action.clone()));
-    order.retain(|operation| !is_free(&names[operation.index]));
-    for operation in order {
+    let mut holders = HashMap::with_capacity(names.len());
+    // Gives the name to the operation if it is free, and says who holds it.
+    let mut claim = |name: &Name, index| *holders.entry((name.resource.clone(), name.action.clone())).or_insert(index);
+    let clashes = order.iter().map(|operation| (*operation, claim(&names[operation.index], operation.index)));
+    let clashes: Vec<_> = clashes.filter(|(operation, holder)| operation.index != *holder).collect();
+    for (operation, holder) in clashes {
         let name = &mut names[operation.index];
         let plain = name.action.clone();
-        let marks =
-            distinctions(operation).into_iter().chain((2..).map(|count| format!("{}_{count}", digest(operation))));
-        for mark in marks {
+        let counted = (2..).map(|count| format!("{}_{count}", digest(operation)));
+        for mark in distinctions(operation, &operations[holder]).into_iter().chain(counted) {
             name.action = format!("{plain}_{mark}");
-            if is_free(name) {
+            if claim(name, operation.index) == operation.index {
                 break;
             }
         }
@@ -48,10 +48,16 @@ pub fn assign(operations: &[Operation]) -> Vec<Name> {
 }
 
 fn derive(operation: &Operation) -> Name {
-    let outline = Outline::of(&operation.path);
+    let mut outline = Outline::of(&operation.path);
+    // `/containers/json` is the list of containers.
+    if outline.steps.len() > 1 {
+        outline.steps.pop_if(|step| step.words == ["json"] && !step.is_item());
+    }
     let anchor = resource::anchor(operation, &outline);
     let mut short_forms = action::forms(operation, &outline, anchor);
-    Name { resource: resource::name(operation, &outline, anchor), action: short_forms.remove(0), short_forms }
+    // A dispatcher answers `help` itself.
+    let action = Some(short_forms.remove(0)).filter(|action| action != "help").unwrap_or_else(|| "get_help".into());
+    Name { resource: resource::name(operation, &outline, anchor), action, short_forms }
 }
 
 /// Of operations whose names clash, the first in this order keeps the name: the one that is likely
@@ -62,14 +68,14 @@ fn precedence(operation: &Operation) -> (bool, usize, &str) {
 }
 
 /// What may tell an operation from one of the same name, the most telling first.
-fn distinctions(operation: &Operation) -> Vec<String> {
+fn distinctions(operation: &Operation, holder: &Operation) -> Vec<String> {
     let outline = Outline::of(&operation.path);
     let variables = outline.steps.last().map_or(&outline.leading, |step| &step.variables);
     let version = outline.version.filter(|version| version.starts_with('v') && *version != "v1");
     let marks = [
         version.map(|version| words(version).join("_")),
         variables.last().map(|variable| format!("by_{}", words(variable).join("_"))),
-        (operation.method == Method::GET && variables.is_empty()).then(|| "get".into()),
+        (operation.method != holder.method).then(|| format!("by_{}", words(operation.method.as_str()).join("_"))),
         Some(digest(operation)),
     ];
     marks.into_iter().flatten().collect()

@@ -13,6 +13,10 @@ const OWNERS: Vocabulary = Vocabulary(
     "namespace account tenant org organization organisation workspace realm company repo project location user me",
 );
 
+/// Owners that hold so much that each of their collections is a resource, whatever its tag.
+const CONTAINERS: Vocabulary =
+    Vocabulary("namespace tenant org organization organisation workspace realm company repo");
+
 /// The position of the step that names the resource: the one that the operation's tag names, or
 /// else the first that is not an owner. `None` if the path starts with what only a tag can name.
 pub fn anchor(operation: &Operation, outline: &Outline<'_>) -> Option<usize> {
@@ -31,8 +35,9 @@ pub fn anchor(operation: &Operation, outline: &Outline<'_>) -> Option<usize> {
         let nested = format!(".{}.{}.", steps[at].words.concat(), steps[at + 1].words.concat());
         operation.id.as_ref().is_some_and(|id| id.to_lowercase().contains(&nested))
     };
+    let contains_next = |at: usize| CONTAINERS.has(&steps[at].noun(true)) && steps[at + 1].is_plural();
     match tagged(operation, steps) {
-        Some(at) if owns_next(at) && id_goes_on(at) => Some(at + 1),
+        Some(at) if owns_next(at) && (contains_next(at) || id_goes_on(at)) => Some(at + 1),
         Some(at) => Some(at),
         None => (0..steps.len()).find(|at| !owns_next(*at)),
     }
@@ -53,6 +58,8 @@ fn tagged(operation: &Operation, steps: &[Step<'_>]) -> Option<usize> {
 
 pub fn name(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>) -> String {
     let named = match (anchor, operation.tags.first(), outline.leading.last()) {
+        // `/t/{id}` says less than its tag.
+        (Some(at), Some(tag), _) if outline.steps[at].noun(false).len() == 1 => words(tag),
         (Some(at), ..) => outline.steps[at].words.clone(),
         (None, Some(tag), _) => words(tag),
         (None, None, Some(variable)) => words(variable),
