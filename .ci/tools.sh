@@ -66,3 +66,20 @@ need_node() {
   ln -sfn "$tools/npm/node_modules" "$project/tests/suites/typescript/node_modules"
   export PATH=$tools/npm/node_modules/.bin:$PATH
 }
+
+# Installs Gitea where scripts/gitea.sh finds it.
+need_gitea() {
+  need_conda gitea gitea=1.25.5
+  export GITEA_TEST_BIN=$tools/gitea/bin/gitea
+}
+
+# Sets GATEWRIGHT_BIN to the binary under test: the one that it names already, or else a debug build.
+need_binary() {
+  [[ -n ${GATEWRIGHT_BIN:-} ]] || cargo build --locked --manifest-path "$project/Cargo.toml"
+  GATEWRIGHT_BIN=$(realpath -e "${GATEWRIGHT_BIN:-$project/target/debug/gatewright}")
+  export GATEWRIGHT_BIN
+}
+
+free_port() {
+  python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}

@@ -10,7 +10,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,13 +40,16 @@ def missing(what: str) -> NoReturn:
     pytest.skip(f"needs {what}")
 
 
-def run(*arguments: Argument, env: Mapping[str, str] | None = None) -> str:
-    """Runs a command of the binary that must succeed, and returns what it prints."""
-    done = subprocess.run(
-        [BINARY, *arguments], env={**os.environ, **(env or {})}, capture_output=True, text=True, timeout=120
-    )
+def output_of(*command: Argument, env: Mapping[str, str] | None = None) -> str:
+    """Runs a program that must succeed, and returns what it prints."""
+    done = subprocess.run(command, env={**os.environ, **(env or {})}, capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def run(*arguments: Argument, env: Mapping[str, str] | None = None) -> str:
+    """Runs a command of the binary that must succeed, and returns what it prints."""
+    return output_of(BINARY, *arguments, env=env)
 
 
 def new_token(file: Path) -> str:
@@ -87,13 +90,15 @@ class Gateway:
 
 
 @contextmanager
-def serving(*arguments: Argument, env: Mapping[str, str] | None = None) -> Iterator[Gateway]:
+def serving(
+    *arguments: Argument, env: Mapping[str, str] | None = None, program: Sequence[Argument] = (BINARY,)
+) -> Iterator[Gateway]:
     """Runs `serve` or `demo` on a free loopback port, with a data folder of its own."""
     with tempfile.TemporaryDirectory() as folder:
         log_file = Path(folder, "log")
         with log_file.open("wb") as log:
             process = subprocess.Popen(
-                [BINARY, *arguments, "--listen", "127.0.0.1:0"],
+                [*program, *arguments, "--listen", "127.0.0.1:0"],
                 env={**os.environ, "XDG_DATA_HOME": folder, **(env or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
