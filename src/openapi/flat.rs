@@ -123,6 +123,11 @@ impl<'a> Flat<'a> {
         self.all(keyword).next()
     }
 
+    /// Whether a switch such as `readOnly` is on, in the outermost part that has it.
+    pub fn is(&self, keyword: &str) -> bool {
+        self.get(keyword).is_some_and(|switch| switch == true)
+    }
+
     /// Whether null is offered as an alternative.
     pub fn is_nullable(&self) -> bool {
         self.nullable
@@ -178,10 +183,10 @@ impl<'a> Field<'a> {
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.flatten().get("readOnly").is_some()
+        self.flatten().is("readOnly")
     }
 
     pub fn is_write_only(&self) -> bool {
-        self.flatten().get("writeOnly").is_some()
+        self.flatten().is("writeOnly")
     }
 }

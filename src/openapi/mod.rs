@@ -22,6 +22,8 @@ mod prose;
 mod reserved;
 mod security;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 pub use bodies::essence;

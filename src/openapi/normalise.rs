@@ -205,10 +205,10 @@ fn allow_null(mut schema: Keywords) -> Keywords {
         outer.insert("anyOf".into(), Value::Array(vec![inner.into(), json!({"type": "null"})]));
         return outer;
     }
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null)] {
+    for (keyword, none) in [("type", json!("null")), ("enum", Value::Null)] {
         match schema.get_mut(keyword) {
-            Some(Value::Array(list)) if !list.contains(&null) => list.push(null),
-            Some(one @ Value::String(_)) if *one != null => *one = json!([one.take(), null]),
+            Some(Value::Array(list)) if !list.contains(&none) => list.push(none),
+            Some(one @ Value::String(_)) if *one != none => *one = json!([one.take(), none]),
             _ => {}
         }
     }

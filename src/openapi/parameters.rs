@@ -56,13 +56,20 @@ impl Reader<'_> {
     }
 
     pub fn parameters(&mut self, operation: &Operation, declared: Vec<Declared>) -> Vec<Parameter> {
-        let (mut in_path, others): (Vec<_>, Vec<_>) = declared
+        let (mut in_path, mut others): (Vec<_>, Vec<_>) = declared
             .into_iter()
             .filter_map(|declared| self.parameter(declared))
             .partition(|parameter| parameter.location == Location::Path);
         let mut parameters = Vec::new();
+        let before_query = variables(operation.path.split('?').next().unwrap_or_default());
         for name in variables(&operation.path) {
             let declared = in_path.iter().position(|parameter| parameter.name == name).map(|at| in_path.remove(at));
+            // `/search?q={q}` is often declared as what it is, a query parameter.
+            let in_query = others.iter_mut().find(|other| other.location == Location::Query && other.name == name);
+            if let Some(parameter) = in_query.filter(|_| declared.is_none() && !before_query.contains(name)) {
+                parameter.required = true;
+                continue;
+            }
             parameters.push(declared.unwrap_or_else(|| {
                 self.problems.push(format!("path variable `{name}` is not declared, and is taken as text"));
                 Parameter {

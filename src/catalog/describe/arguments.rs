@@ -38,8 +38,12 @@ pub(super) fn shown<'a>(
 
 fn with_prose(parameter: &Parameter) -> Value {
     let mut schema = parameter.schema.clone();
-    if let Some(schema) = schema.as_object_mut().filter(|_| !parameter.description.is_empty()) {
-        schema.insert("description".into(), parameter.description.as_str().into());
+    if let Some(schema) = schema.as_object_mut() {
+        // A parameter often borrows the schema of a read-only field, such as an id.
+        schema.insert("readOnly".into(), false.into());
+        if !parameter.description.is_empty() {
+            schema.insert("description".into(), parameter.description.as_str().into());
+        }
     }
     schema
 }

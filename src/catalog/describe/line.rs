@@ -41,7 +41,7 @@ fn of_object(flat: &Flat<'_>, takes_files: bool) -> String {
     let first = flat.alternatives().find(|alternative| alternative.get("properties").is_some());
     let fields = first.as_ref().unwrap_or(flat).fields();
     let members = fields.iter().map(|(name, field)| (*name, field.required, field.flatten()));
-    let members: Vec<_> = members.filter(|(.., flat)| flat.get("readOnly").is_none()).collect();
+    let members: Vec<_> = members.filter(|(.., flat)| !flat.is("readOnly")).collect();
     match first {
         _ if members.is_empty() => type_names(flat),
         Some(_) => braced(members, takes_files) + "|…",
@@ -50,7 +50,7 @@ fn of_object(flat: &Flat<'_>, takes_files: bool) -> String {
 }
 
 fn braced(mut members: Vec<(&str, bool, Flat<'_>)>, takes_files: bool) -> String {
-    members.sort_by_key(|(_, required, flat)| (!required, !required && flat.get("deprecated").is_some()));
+    members.sort_by_key(|(_, required, flat)| (!required, !required && flat.is("deprecated")));
     let mut listed = Vec::new();
     let mut length = 0;
     for (name, required, flat) in &members {

@@ -208,7 +208,7 @@ impl<'a> Renderer<'a, '_> {
             let flat = field.flatten();
             let listed = if self.audience == Audience::Client { portable_name(name) } else { name.into() };
             let is_ambiguous = listed != name && real_name(&listed, fields.keys().copied()).is_none();
-            if is_ambiguous || flat.get(if is_reply { "writeOnly" } else { "readOnly" }).is_some() {
+            if is_ambiguous || flat.is(if is_reply { "writeOnly" } else { "readOnly" }) {
                 continue;
             }
             self.room = self.room.checked_sub(listed.len() + 3)?;

@@ -1,0 +1,48 @@
+use serde_json::json;
+
+use super::{first_signature, gzip, keys, load, taking};
+use crate::openapi::{Description, LARGEST_DOCUMENT, LoadError};
+
+fn refusal(text: String) -> String {
+    Description::parse(text.into()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_gzip_bomb_stops_at_the_size_limit() {
+    let bomb = gzip(&vec![b' '; 1 << 20]).repeat(8 * (LARGEST_DOCUMENT >> 20));
+    assert!(matches!(Description::parse(bomb), Err(LoadError::TooLarge)));
+}
+
+#[test]
+fn aliases_cannot_multiply_without_end() {
+    let levels = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
+    let text = format!("openapi: 3.0.0\na0: &a0 [x]\n{}", levels.collect::<String>());
+    assert!(refusal(text).contains("aliases expand past the limit of 32 MiB"));
+    assert!(refusal("openapi: 3.0.0\na: &a [*a]".into()).contains("a value that holds it"));
+}
+
+#[test]
+fn deep_yaml_is_refused() {
+    assert!(refusal(format!("openapi: 3.0.0\na:\n {}x", "- ".repeat(100_000))).contains("limit"));
+    assert!(refusal(format!("openapi: 3.0.0\na: {}", "[".repeat(100_000))).contains("limit"));
+}
+
+#[test]
+fn deep_json_costs_only_the_operation_that_holds_it() {
+    let schema = format!("{}{{}}{}", r#"{"items":"#.repeat(50_000), "}".repeat(50_000));
+    let deep =
+        format!(r#"{{"post": {{"requestBody": {{"content": {{"application/json": {{"schema": {schema}}}}}}}}}}}"#);
+    let description = load(&format!(r#"{{"openapi": "3.0.0", "paths": {{"/a": {deep}, "/b": {{"get": {{}}}}}}}}"#));
+    assert_eq!(keys(&description), ["POST /a", "GET /b"]);
+    assert!(first_signature(&description).problems[0].contains("limit"));
+}
+
+#[test]
+fn reference_cycles_end() {
+    let to = |name: &str| json!({"$ref": format!("#/components/schemas/{name}")});
+    let description =
+        taking(&json!({"allOf": [to("A"), to("C")]}), &json!({"A": to("B"), "B": to("A"), "C": {"allOf": [to("C")]}}));
+    assert!(description.flatten(&first_signature(&description).bodies[0].schema).fields().is_empty());
+    assert!(description.problems_of(&description.operations[0])[0].contains("cycle"));
+    assert!(load("{openapi: 3.0.0, paths: {/a: {$ref: '#/paths/~1a'}}}").problems[0].contains("cycle"));
+}
