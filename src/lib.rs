@@ -18,4 +18,5 @@ pub mod server;
 pub mod sources;
 pub mod store;
 pub mod telemetry;
+pub mod trust;
 pub mod upstream;

@@ -1,1 +1,7 @@
-//! The `auth` room.
+//! Who is calling, and what they may do.
+
+mod caller;
+mod tokens;
+
+pub use caller::Caller;
+pub use tokens::{Tokens, bearer};

@@ -2,10 +2,24 @@
 
 mod arguments;
 mod check;
+mod encode;
 mod failure;
+mod mask;
+mod media;
+mod preview;
 mod request;
+mod result;
 
 pub use arguments::Arguments;
 pub use check::{CheckRules, body_for, check};
+pub use encode::{encode, percent_encoded, plain};
 pub use failure::{Code, Failure};
+pub use mask::{MASK, Masker, SecretFields, is_secret_name};
+pub use preview::preview;
 pub use request::{Part, Payload, Reply, Request};
+pub use result::{CUT, Exchange, Media, Output, View, json_size, leading, shrink};
+
+/// A name without its case and punctuation, so that `next_page` and `nextPage` compare equal.
+pub fn folded(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}

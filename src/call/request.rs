@@ -1,7 +1,9 @@
 //! An HTTP exchange as plain data, with no host and no credential.
 
+use std::time::{Duration, SystemTime};
+
 use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode, header};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -39,4 +41,26 @@ pub struct Reply {
     pub body: Bytes,
     /// An event stream that was still open when the gateway stopped listening.
     pub unfinished: bool,
+}
+
+impl Reply {
+    /// The `Content-Type` header, or nothing.
+    pub fn content_type(&self) -> &str {
+        self.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn is_event_stream(&self) -> bool {
+        self.content_type().get(..17).is_some_and(|name| name.eq_ignore_ascii_case("text/event-stream"))
+    }
+
+    /// How long `Retry-After` asks to wait, given in seconds or as a date.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let text = |name| self.headers.get(name)?.to_str().ok();
+        let date = |name| httpdate::parse_http_date(text(name)?).ok();
+        text(header::RETRY_AFTER)?.trim().parse().ok().map(Duration::from_secs).or_else(|| {
+            // The upstream's own clock, where it gives one, since ours may differ.
+            let now = date(header::DATE).unwrap_or_else(SystemTime::now);
+            Some(date(header::RETRY_AFTER)?.duration_since(now).unwrap_or_default())
+        })
+    }
 }

@@ -34,6 +34,11 @@ impl<'a> Entry<'a> {
         self.verdict().with(arguments).0
     }
 
+    /// Whether a call with this effect is sent at once, as a read, and needs no plan.
+    pub fn only_reads(self, effect: Effect) -> bool {
+        self.verdict().only_reads(effect)
+    }
+
     /// Whether it needs `allowDestructive`, as a sensitive DELETE does too.
     pub fn destroys(self) -> bool {
         self.verdict().destroys

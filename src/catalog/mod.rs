@@ -121,6 +121,10 @@ impl Catalog {
         &self.description
     }
 
+    pub fn shared_description(&self) -> Arc<Description> {
+        self.description.clone()
+    }
+
     /// The operations within reach: those that pass `include` and `exclude`, and that a dispatcher
     /// holds where the target has any.
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {

@@ -88,28 +88,37 @@ impl Catalog {
         if !own.path.contains('{') {
             return Ok(Vec::new());
         }
+        self.reached(&own.method, path, Some(own))
+    }
+
+    /// The operations that a server could route this concrete, percent-encoded path to.
+    pub fn routed(&self, method: &Method, path: &str) -> Result<Vec<Entry<'_>>, OutOfReach> {
+        self.reached(method, path, None)
+    }
+
+    fn reached(&self, method: &Method, path: &str, own: Option<&Operation>) -> Result<Vec<Entry<'_>>, OutOfReach> {
         let operations = &self.description.operations;
         let routes = self.routes.get_or_init(|| Routes::new(operations));
         let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().to_lowercase();
         let decoded: Vec<_> = route(path).split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
         let as_sent: Vec<_> = decoded.iter().map(String::as_str).collect();
-        let mut rivals: Vec<_> =
-            routes.matching(&as_sent).filter(|rival| routes.may_prefer(&operations[*rival], own)).collect();
+        let may_be_preferred = |rival: &usize| own.is_none_or(|own| routes.may_prefer(&operations[*rival], own));
+        let mut rivals: Vec<_> = routes.matching(&as_sent).filter(may_be_preferred).collect();
 
         let resplit = split_after_decoding(&as_sent);
         let is_excluded = |segments: &&Vec<&str>| {
             let path = segments.iter().map(|segment| plain(segment)).collect::<Vec<_>>().join("/");
-            self.exclusions.iter().any(|exclusion| exclusion.covers(own.method.as_str(), &path))
+            self.exclusions.iter().any(|exclusion| exclusion.covers(method.as_str(), &path))
         };
         if !self.exclusions.is_empty() && [&as_sent, &resplit].iter().any(is_excluded) {
             return Err(OutOfReach);
         }
-        if resplit != as_sent || resplit.len() != routes.segments[own.index].len() {
-            let is_elsewhere = |rival: &usize| routes.segments[*rival] != routes.segments[own.index];
-            rivals.extend(routes.matching(&resplit).filter(is_elsewhere));
+        let own_segments = own.map(|own| &routes.segments[own.index]);
+        if resplit != as_sent || own_segments.is_some_and(|own| resplit.len() != own.len()) {
+            rivals.extend(routes.matching(&resplit).filter(|rival| Some(&routes.segments[*rival]) != own_segments));
         }
-        let answers = |method| method == own.method || (own.method == Method::HEAD && method == Method::GET);
-        rivals.retain(|&rival| rival != own.index && answers(operations[rival].method.clone()));
+        let answers = |theirs: &Method| theirs == method || (method == Method::HEAD && theirs == Method::GET);
+        rivals.retain(|&rival| own.is_none_or(|own| rival != own.index) && answers(&operations[rival].method));
         rivals.sort_unstable();
         rivals.dedup();
         rivals.into_iter().map(|rival| self.reach[rival].then(|| self.entry(rival)).ok_or(OutOfReach)).collect()

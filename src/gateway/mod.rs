@@ -1,5 +1,59 @@
 //! The use cases, once, for every front end.
 
+mod base_url;
+mod call;
+mod describe;
+mod dispatch;
+mod health;
+mod input;
+mod live;
+mod load;
+mod route;
+mod search;
 mod status;
+mod target;
+mod tools;
+mod writes;
 
+use std::sync::Arc;
+
+pub use call::{Call, Sent};
+pub use live::Live;
 pub use status::{Condition, Status, TargetStatus};
+pub use target::{Ready, Target};
+pub use tools::Tool;
+
+pub use crate::sources::LoadError;
+use crate::{auth::Tokens, call::Masker, manifest::Manifest};
+
+/// One manifest, loaded. A reload makes a new gateway, and calls in progress keep the old one.
+pub struct Gateway {
+    manifest: Manifest,
+    targets: Vec<Arc<Target>>,
+    tokens: Tokens,
+    /// Knows every configured secret.
+    masker: Masker,
+}
+
+impl Gateway {
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn targets(&self) -> &[Arc<Target>] {
+        &self.targets
+    }
+
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
+    }
+
+    /// Whether any target's description has loaded.
+    pub fn is_ready(&self) -> bool {
+        self.targets.iter().any(|target| target.ready().is_ok())
+    }
+
+    fn result_bytes(&self) -> usize {
+        self.manifest.spec.limits.result_bytes
+    }
+}

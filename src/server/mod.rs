@@ -1,1 +1,133 @@
-//! The `server` room.
+//! Listeners, routes and shutdown.
+
+mod admin;
+mod connections;
+mod endpoint;
+mod guard;
+
+use std::{net::SocketAddr, sync::Arc};
+
+use anyhow::Context;
+use axum::{Router, middleware};
+use rmcp::ServiceExt;
+use tokio::{net::TcpListener, task::JoinSet};
+use tokio_util::sync::CancellationToken;
+
+use self::guard::Guard;
+use crate::{
+    gateway::{Gateway, Live, LoadError},
+    mcp::Handler,
+    sources::Setup,
+};
+
+pub struct Options {
+    pub listen: SocketAddr,
+    pub admin_listen: Option<SocketAddr>,
+    /// Further names that the `Host` header may hold.
+    pub allowed_hosts: Vec<String>,
+}
+
+/// A loaded gateway with its ports open.
+pub struct Server {
+    live: Arc<Live>,
+    listener: TcpListener,
+    admin: Option<TcpListener>,
+    address: SocketAddr,
+    allowed_hosts: Vec<String>,
+    shutdown: futures::future::BoxFuture<'static, ()>,
+}
+
+impl Server {
+    pub async fn bind(setup: Setup, options: Options) -> anyhow::Result<Self> {
+        let Options { listen, admin_listen, allowed_hosts } = options;
+        let admits = move |gateway: &Gateway| {
+            let cure = format_args!(
+                "it is required to listen on {listen}, which is not loopback; `gatewright token` makes a token"
+            );
+            let is_safe = gateway.manifest().spec.auth.is_some() || listen.ip().to_canonical().is_loopback();
+            if is_safe { Ok(()) } else { Err(LoadError::at("auth", cure)) }
+        };
+        let live = Live::start(setup, Box::new(admits)).await?;
+        let (listener, admin) = (listen_on(listen).await?, listen_on_any(admin_listen).await?);
+        let address = listener.local_addr()?;
+        Ok(Self { live, listener, admin, address, allowed_hosts, shutdown: Box::pin(shutdown_signal()) })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until a signal comes, and then lets the calls in progress finish.
+    pub async fn run(self) -> anyhow::Result<()> {
+        let Self { live, listener, admin, address, allowed_hosts, shutdown } = self;
+        let admin_address = admin.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
+        let guard = Arc::new(Guard { live: live.clone(), allowed_hosts });
+        let guarded = endpoint::routes(live.clone()).layer(middleware::from_fn_with_state(guard, guard::admit));
+        let routes = Router::new().merge(guarded).merge(admin::probes(live.clone()));
+
+        let _background = background(&live, admin);
+        tracing::info!(%address, admin_address, version = env!("CARGO_PKG_VERSION"), "listening");
+        let stop = CancellationToken::new();
+        let signalled = async {
+            shutdown.await;
+            tracing::info!("stopping");
+            stop.cancel();
+        };
+        tokio::join!(signalled, connections::serve(listener, routes, stop.clone()));
+        Ok(())
+    }
+}
+
+/// Serves one client on stdin and stdout, until it hangs up or a signal comes.
+pub async fn serve_stdio(setup: Setup, admin_listen: Option<SocketAddr>) -> anyhow::Result<()> {
+    let live = Live::start(setup, Box::new(|_| Ok(()))).await?;
+    let _background = background(&live, listen_on_any(admin_listen).await?);
+    let serving = async {
+        match Handler::for_stdio(live.clone()).serve(rmcp::transport::stdio()).await {
+            Ok(service) => service.waiting().await.map(drop).context("the MCP service failed"),
+            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            // The library's own message would quote the request whole.
+            Err(_) => anyhow::bail!("the client did not begin as MCP requires"),
+        }
+    };
+    tokio::select! {
+        outcome = serving => outcome,
+        () = shutdown_signal() => Ok(()),
+    }
+}
+
+/// Reloading and the admin listener, which run until the set is dropped.
+fn background(live: &Arc<Live>, admin: Option<TcpListener>) -> JoinSet<()> {
+    let mut tasks = JoinSet::new();
+    tasks.spawn(live.clone().follow());
+    if let Some(listener) = admin {
+        tasks.spawn(connections::serve(listener, admin::routes(live.clone()), CancellationToken::new()));
+    }
+    tasks
+}
+
+async fn listen_on(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+async fn listen_on_any(address: Option<SocketAddr>) -> anyhow::Result<Option<TcpListener>> {
+    futures::future::OptionFuture::from(address.map(listen_on)).await.transpose()
+}
+
+/// Ends at Ctrl-C or SIGTERM. Both are caught from the moment of this call.
+pub fn shutdown_signal() -> impl Future<Output = ()> + Send + 'static {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::interrupt()).and_then(|interrupt| Ok((interrupt, signal(SignalKind::terminate())?)))
+    };
+    async move {
+        #[cfg(unix)]
+        if let Ok((mut interrupt, mut terminate)) = signals {
+            return tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
+        }
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}

@@ -46,7 +46,8 @@ pub struct Verdict {
     pub guess: Option<String>,
     /// Whether a rule with no conditions gave the effect.
     declared: bool,
-    reads_by_method: bool,
+    /// Whether it would be a read if it were not sensitive.
+    changes_nothing: bool,
     conditional: Vec<Rule>,
 }
 
@@ -91,6 +92,7 @@ impl Verdict {
             None => (if reads_by_method { Effect::Read } else { Effect::Write }, None),
         };
         let mut destroys = effect == Effect::Destructive;
+        let changes_nothing = effect == Effect::Read;
 
         let matching = rules.iter().filter(|rule| rule.selected[operation.index]).cloned();
         let (declaring, conditional): (Vec<_>, Vec<_>) = matching.partition(|rule| rule.when.is_empty());
@@ -101,11 +103,15 @@ impl Verdict {
         } else if let Some(reason) = sensitive::guess(&wording) {
             (effect, guess) = (Effect::Sensitive, Some(reason));
         }
-        Self { effect, destroys, guess, declared: !declaring.is_empty(), reads_by_method, conditional }
+        Self { effect, destroys, guess, declared: !declaring.is_empty(), changes_nothing, conditional }
     }
 
     pub fn varies(&self) -> bool {
         self.effect == Effect::Write || !self.conditional.is_empty()
+    }
+
+    pub fn only_reads(&self, effect: Effect) -> bool {
+        effect == Effect::Read || (effect == Effect::Sensitive && self.changes_nothing)
     }
 
     /// The effect of one call, and whether it destroys.
@@ -123,10 +129,9 @@ impl Verdict {
             None => self.effect,
         };
         let is_vouched_for = held.contains(&Effect::Write) && self.effect >= Effect::Write;
-        let only_reads = effect == Effect::Read || (effect == Effect::Sensitive && self.reads_by_method);
         let destroys = (self.destroys && effect >= Effect::Destructive)
             || held.contains(&Effect::Destructive)
-            || (!only_reads && !is_vouched_for && arguments::ask_to_destroy(arguments));
+            || (!self.only_reads(effect) && !is_vouched_for && arguments::ask_to_destroy(arguments));
         (if destroys { effect.max(Effect::Destructive) } else { effect }, destroys)
     }
 }

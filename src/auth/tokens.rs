@@ -1,0 +1,51 @@
+//! The bearer tokens of the manifest.
+
+use http::{HeaderMap, header::AUTHORIZATION};
+use ring::digest::{Digest, SHA256, digest};
+use secrecy::{ExposeSecret, SecretString};
+use subtle::ConstantTimeEq;
+
+use super::Caller;
+use crate::manifest::Token;
+
+/// Only digests are kept, so that every comparison has the same length.
+#[derive(Default)]
+pub struct Tokens(Vec<(Digest, Caller)>);
+
+impl Tokens {
+    /// The error says what is wrong with the secret.
+    pub fn add(&mut self, token: &Token, secret: &SecretString) -> Result<(), String> {
+        let secret = secret.expose_secret();
+        if !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err("a token must be one word of ASCII; `gatewright token` makes one".into());
+        }
+        if let Some(holder) = self.find(secret) {
+            return Err(format!("it is the same as that of {}, so the two could not be told apart", holder.id));
+        }
+        let caller = Caller {
+            id: format!("token:{}", token.name).into(),
+            access: token.access,
+            targets: token.targets.as_deref().map(Into::into),
+            dispatchers: token.dispatchers.as_deref().map(Into::into),
+        };
+        self.0.push((digest(&SHA256, secret.as_bytes()), caller));
+        Ok(())
+    }
+
+    /// The holder of a token. Every entry is compared, in constant time.
+    pub fn find(&self, presented: &str) -> Option<&Caller> {
+        let presented = digest(&SHA256, presented.as_bytes());
+        self.0.iter().fold(
+            None,
+            |found, (known, caller)| {
+                if known.as_ref().ct_eq(presented.as_ref()).into() { Some(caller) } else { found }
+            },
+        )
+    }
+}
+
+/// The token in a request's `Authorization` header.
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}

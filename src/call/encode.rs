@@ -1,0 +1,90 @@
+//! Checked arguments into an HTTP request.
+
+mod body;
+mod path;
+mod style;
+#[cfg(test)]
+mod tests;
+
+use http::{HeaderMap, HeaderName, HeaderValue, header};
+use serde_json::Value;
+
+use super::{Arguments, Failure, Request, media};
+use crate::openapi::{Encoding, Location, Operation, Signature, Style};
+
+pub use style::percent_encoded;
+
+/// Builds the request for arguments that have passed [`check`](super::check).
+pub fn encode(operation: &Operation, signature: &Signature, arguments: &Arguments) -> Result<Request, Failure> {
+    let (path, mut query) = path::expand(&operation.path, signature, arguments)?;
+    let mut headers = HeaderMap::new();
+    for (name, value) in &arguments.query {
+        let empty = value.as_array().is_some_and(Vec::is_empty);
+        if empty && !operation.method.is_safe() {
+            return Err(Failure::invalid(format!("query.{name} is an empty list, which a URL cannot express"))
+                .hint("The upstream would see no filter and might change everything. Give items, or leave it out."));
+        }
+        if !path::fills_query(&operation.path, name) {
+            style::append_pairs(&mut query, name, value, encoding(signature, Location::Query, name));
+        }
+    }
+    for (name, value) in &arguments.header {
+        let text = style::header(value, encoding(signature, Location::Header, name));
+        let invalid = || Failure::invalid(format!("header.{name} cannot hold a line break or a control character"));
+        headers.insert(HeaderName::try_from(name).map_err(|_| invalid())?, header_value(text).ok_or_else(invalid)?);
+    }
+    if !arguments.cookie.is_empty() {
+        headers.insert(header::COOKIE, cookies(signature, arguments)?);
+    }
+    headers.insert(header::ACCEPT, accept(signature));
+    let payload = body::encode(signature, arguments, &mut headers)?;
+    Ok(Request { method: operation.method.clone(), path, query, headers, payload })
+}
+
+fn header_value(text: String) -> Option<HeaderValue> {
+    HeaderValue::try_from(text).ok()
+}
+
+/// The declared encoding, or OpenAPI's default for an argument that is let through undeclared.
+fn encoding<'a>(signature: &'a Signature, location: Location, name: &str) -> &'a Encoding {
+    const SIMPLE: &Encoding =
+        &Encoding { style: Style::Simple, explode: false, allow_reserved: false, content_type: None };
+    let declared = signature.parameters.iter().find(|given| given.location == location && given.name == name);
+    match (declared, location) {
+        (Some(parameter), _) => &parameter.encoding,
+        (None, Location::Path | Location::Header) => SIMPLE,
+        (None, Location::Query | Location::Cookie) => style::FORM,
+    }
+}
+
+fn cookies(signature: &Signature, arguments: &Arguments) -> Result<HeaderValue, Failure> {
+    let mut pairs = Vec::new();
+    for (name, value) in &arguments.cookie {
+        pairs.extend(style::cookies(name, value, encoding(signature, Location::Cookie, name)));
+    }
+    let contained = pairs.iter().all(|pair| !pair.contains(';'));
+    header_value(pairs.join("; "))
+        .filter(|_| contained)
+        .ok_or_else(|| Failure::invalid("a cookie cannot hold `;`, a line break or a control character"))
+}
+
+/// Prefers JSON but takes anything: descriptions are often wrong about it, and a 406 helps nobody.
+fn accept(signature: &Signature) -> HeaderValue {
+    let mut concrete = signature.reply_types.iter().filter(|name| !name.contains('*'));
+    match concrete.clone().find(|name| media::is_json(name)).or_else(|| concrete.next()) {
+        Some(name) if name == "application/json" => Some(HeaderValue::from_static("application/json, */*;q=0.5")),
+        Some(name) => header_value(format!("{name}, */*;q=0.5")),
+        None => None,
+    }
+    .unwrap_or(HeaderValue::from_static("*/*"))
+}
+
+/// A value as it is written within a URL, header or form: text as it is, structure as JSON.
+pub fn plain(value: &Value) -> std::borrow::Cow<'_, str> {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Number(number) => number.as_str().into(),
+        Value::Null => "".into(),
+        other => other.to_string().into(),
+    }
+}

@@ -1,0 +1,131 @@
+//! Request bodies: JSON, forms, multipart, text and binary.
+
+use base64::{
+    Engine,
+    alphabet::STANDARD,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, header::CONTENT_TYPE};
+use serde_json::{Map, Value};
+
+use super::{plain, style};
+use crate::{
+    call::{Arguments, Failure, Part, Payload, body_for, media},
+    openapi::{Body, BodyKind, Encoding, Signature},
+};
+
+const OCTETS: &str = "application/octet-stream";
+
+pub(super) fn encode(
+    signature: &Signature,
+    arguments: &Arguments,
+    headers: &mut HeaderMap,
+) -> Result<Payload, Failure> {
+    if arguments.body.is_none() && arguments.multipart.is_none() {
+        return Ok(Payload::None);
+    }
+    let body = body_for(signature, arguments).ok_or_else(|| Failure::invalid("this operation takes no such body"))?;
+    let value = arguments.body.as_ref().unwrap_or(&Value::Null);
+    let fields = || {
+        let fields = arguments.multipart.as_ref().or(value.as_object());
+        fields.ok_or_else(|| Failure::invalid("the body must be an object of form fields"))
+    };
+    let (data, general_type) = match body.kind {
+        BodyKind::Multipart => return parts(body, fields()?).map(Payload::Multipart),
+        BodyKind::Json => (value.to_string().into(), "application/json"),
+        BodyKind::Form => (form(body, fields()?).into(), media::FORM),
+        BodyKind::Text | BodyKind::Binary => match upload("body", value)? {
+            Some(data) => (data, OCTETS),
+            None => (plain(value).into_owned().into(), "text/plain"),
+        },
+    };
+    let of_upload = value.get("media_type").and_then(Value::as_str).filter(|_| general_type == OCTETS);
+    let named = [arguments.content_type.as_deref(), of_upload, Some(&body.media_type)];
+    let media_type = named.into_iter().flatten().find(|name| !name.contains('*')).unwrap_or(general_type);
+    headers.insert(CONTENT_TYPE, content_type(media_type)?);
+    Ok(Payload::Bytes(data))
+}
+
+fn content_type(name: &str) -> Result<HeaderValue, Failure> {
+    let valid = name.parse::<mime::Mime>().ok().and_then(|_| HeaderValue::try_from(name).ok());
+    valid.ok_or_else(|| Failure::invalid(format!("{name:?} is not a media type, such as application/pdf")))
+}
+
+fn declared<'a>(body: &'a Body, field: &str) -> Option<&'a Encoding> {
+    body.encodings.iter().find(|(name, _)| name == field).map(|(_, encoding)| encoding)
+}
+
+fn form(body: &Body, fields: &Map<String, Value>) -> String {
+    let mut form = String::new();
+    for (name, value) in fields {
+        match declared(body, name) {
+            Some(encoding) => style::append_pairs(&mut form, name, value, encoding),
+            // With no style given, OpenAPI writes an object as JSON.
+            None if value.is_object() => style::append_pairs(&mut form, name, &value.to_string().into(), style::FORM),
+            None => style::append_pairs(&mut form, name, value, style::FORM),
+        }
+    }
+    form
+}
+
+fn parts(body: &Body, fields: &Map<String, Value>) -> Result<Vec<Part>, Failure> {
+    let mut parts = Vec::new();
+    for (name, value) in fields {
+        let encoding = declared(body, name);
+        // A declared type may be a list or a range of those that are accepted.
+        let declared_type =
+            encoding.and_then(|encoding| encoding.content_type.as_deref()).filter(|name| !name.contains(['*', ',']));
+        match (value, encoding) {
+            (Value::Null, _) => {}
+            (Value::Array(items), _) if items.iter().any(is_upload) || !is_one_part(encoding) => {
+                for item in items {
+                    parts.push(part(name, item, declared_type)?);
+                }
+            }
+            (Value::Array(_), Some(encoding)) if declared_type.is_none() => {
+                parts.push(part(name, &style::header(value, encoding).into(), None)?);
+            }
+            _ => parts.push(part(name, value, declared_type)?),
+        }
+    }
+    Ok(parts)
+}
+
+fn is_one_part(encoding: Option<&Encoding>) -> bool {
+    encoding.is_some_and(|encoding| encoding.content_type.as_deref().map_or(!encoding.explode, media::is_json))
+}
+
+fn part(name: &str, value: &Value, declared_type: Option<&str>) -> Result<Part, Failure> {
+    let text = |key| value.get(key).and_then(Value::as_str);
+    let (data, filename, media_type) = match upload(&format!("multipart.{name}"), value)? {
+        Some(data) => (data, text("filename").or(Some(name)), text("media_type").or(declared_type).or(Some(OCTETS))),
+        None if declared_type.is_some_and(media::is_json) => (value.to_string().into(), None, declared_type),
+        None => {
+            let structured = (value.is_object() || value.is_array()).then_some("application/json");
+            (plain(value).into_owned().into(), None, declared_type.or(structured))
+        }
+    };
+    if name.contains(['"', '\\']) || name.chars().chain(filename.unwrap_or_default().chars()).any(char::is_control) {
+        return Err(Failure::invalid(format!("multipart field {name:?} has a name or filename that cannot be sent")));
+    }
+    media_type.map(content_type).transpose()?;
+    Ok(Part { name: name.into(), filename: filename.map(Into::into), media_type: media_type.map(Into::into), data })
+}
+
+fn is_upload(value: &Value) -> bool {
+    value.get("data_base64").is_some()
+}
+
+fn upload(place: &str, value: &Value) -> Result<Option<Bytes>, Failure> {
+    const BASE64: GeneralPurpose = GeneralPurpose::new(
+        &STANDARD,
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    );
+    let Some(encoded) = value.get("data_base64") else { return Ok(None) };
+    // The `base64` command wraps its lines.
+    let encoded: String = plain(encoded).split_ascii_whitespace().collect();
+    let data = BASE64.decode(encoded);
+    data.map(|data| Some(data.into()))
+        .map_err(|why| Failure::invalid(format!("{place}.data_base64 is not base64: {why}")))
+}

@@ -1,0 +1,68 @@
+//! Fills in a path template so that no value can leave its segment.
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use super::{encoding, style};
+use crate::{
+    call::{Arguments, Failure},
+    openapi::{Location, Signature},
+};
+
+/// What a URL parser would drop or read as structure in the template's own text.
+const LITERAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'\\').add(b'{').add(b'}');
+
+/// The template's path and fixed query. A fragment only tells two operations apart.
+fn split(template: &str) -> (&str, &str) {
+    let template = template.split_once('#').map_or(template, |(sent, _)| sent);
+    template.split_once('?').unwrap_or((template, ""))
+}
+
+/// Whether the template's own query already sends this parameter.
+pub(super) fn fills_query(template: &str, name: &str) -> bool {
+    let (_, query) = split(template);
+    !query.is_empty() && query.split('&').any(|pair| pair.split('=').next() == Some(name))
+}
+
+/// The path, and the query that the template itself gives.
+pub(super) fn expand(
+    template: &str,
+    signature: &Signature,
+    arguments: &Arguments,
+) -> Result<(String, String), Failure> {
+    let (path_template, query_template) = split(template);
+    let mut path = String::with_capacity(template.len() + 16);
+    for segment in path_template.strip_prefix('/').unwrap_or(path_template).split('/') {
+        path.push('/');
+        let start = path.len();
+        fill(&mut path, segment, signature, arguments)?;
+        if !segment.is_empty() && escapes(&path[start..]) {
+            return Err(Failure::invalid(format!("the value for `{segment}` would lead to another path"))
+                .hint("A path value cannot be empty, `.`, or have `..` as one of its parts."));
+        }
+    }
+    let mut query = String::new();
+    fill(&mut query, query_template, signature, arguments)?;
+    Ok((path, query))
+}
+
+/// Servers and proxies resolve dot segments even when they are percent-encoded, some of them after
+/// decoding `%2F` or dropping `;parameters`.
+fn escapes(segment: &str) -> bool {
+    let decoded = percent_decode_str(segment).decode_utf8_lossy();
+    let parts = || decoded.split(['/', '\\']);
+    parts().all(|part| matches!(part, "" | ".")) || parts().any(|part| part.split(';').next() == Some(".."))
+}
+
+fn fill(out: &mut String, mut template: &str, signature: &Signature, arguments: &Arguments) -> Result<(), Failure> {
+    while let Some((before, after)) = template.split_once('{')
+        && let Some((name, rest)) = after.split_once('}')
+    {
+        out.extend(utf8_percent_encode(before, LITERAL));
+        let value = arguments.path.get(name).or_else(|| arguments.query.get(name));
+        let value = value.ok_or_else(|| Failure::invalid(format!("path.{name} is required")))?;
+        out.push_str(&style::path(name, value, encoding(signature, Location::Path, name)));
+        template = rest;
+    }
+    out.extend(utf8_percent_encode(template, LITERAL));
+    Ok(())
+}

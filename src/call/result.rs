@@ -1,0 +1,275 @@
+//! A reply into a masked, bounded result.
+
+mod content;
+mod fit;
+mod next;
+mod select;
+mod status;
+#[cfg(test)]
+mod tests;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use http::{Method, header};
+use serde::Serialize;
+use serde_json::{Map, Value, value::RawValue};
+
+use super::{Arguments, Code, Failure, Masker, Reply, Request, SecretFields, media};
+use crate::{
+    manifest::{Limits, Undeclared},
+    openapi::{Description, Signature},
+};
+use content::Content;
+use next::Onward;
+
+pub use fit::{CUT, json_size, leading, shrink};
+
+/// What a tool gives back.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// One JSON object.
+    pub text: String,
+    pub media: Option<Media>,
+}
+
+impl From<Value> for Output {
+    fn from(result: Value) -> Self {
+        Self { text: result.to_string(), media: None }
+    }
+}
+
+/// Binary content that travels beside the text.
+#[derive(Clone, Debug)]
+pub struct Media {
+    pub media_type: String,
+    pub base64: String,
+}
+
+impl Media {
+    pub fn is_image(&self) -> bool {
+        media::is_image(&self.media_type)
+    }
+}
+
+/// The part of a reply that the caller wants.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub select: Vec<String>,
+    pub offset: usize,
+}
+
+/// A request, its reply, and how the reply is to be shown.
+pub struct Exchange<'a> {
+    pub description: &'a Description,
+    pub signature: &'a Signature,
+    pub arguments: &'a Arguments,
+    pub request: &'a Request,
+    pub reply: &'a Reply,
+    pub undeclared: Undeclared,
+    pub masker: &'a Masker,
+    pub secret_fields: SecretFields<'a>,
+    pub limits: Limits,
+}
+
+#[derive(Default, Serialize)]
+struct Envelope<'a> {
+    status: u16,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    content_type: String,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    headers: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoding: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<Shown<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<fit::Truncated>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    more: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shown<'a> {
+    Raw(&'a RawValue),
+    Parsed(Value),
+}
+
+impl Envelope<'_> {
+    fn into_output(self, media: Option<Media>) -> Output {
+        let body_size = if let Some(Shown::Raw(raw)) = &self.body { raw.get().len() } else { 0 };
+        let mut text = Vec::with_capacity(body_size + 256);
+        serde_json::to_writer(&mut text, &self).expect("JSON values serialize");
+        Output { text: String::from_utf8(text).expect("serde_json writes UTF-8"), media }
+    }
+}
+
+impl Exchange<'_> {
+    /// The result of a read. `address` holds the tool arguments that name the operation, so that
+    /// `next` can be passed to the same tool as it stands.
+    pub fn result(&self, view: &View, address: &Map<String, Value>) -> Result<Output, Failure> {
+        self.succeeded()?;
+        let mut envelope = self.envelope();
+        let decoded = content::decode(self.reply);
+        let content = decoded.content();
+        let onward = next::find(self, &content);
+        match &onward {
+            Some(Onward::Page(arguments)) => envelope.next = Some(self.again(address, arguments, view, 0)),
+            Some(Onward::Unreachable) => {
+                envelope.more = Some("The upstream has more, but not by arguments that this operation declares.")
+            }
+            None if self.reply.unfinished => {
+                envelope.more = Some("The stream was still open when this transcript ended.")
+            }
+            None => {}
+        }
+        let room = |envelope: &Envelope<'_>| self.limits.result_bytes.saturating_sub(json_size(envelope) + 8);
+        let whole = view.select.is_empty() && view.offset == 0;
+        let mut body = match content {
+            Content::Empty => return Ok(envelope.into_output(None)),
+            Content::Binary(bytes) => return self.binary(bytes, view, envelope),
+            Content::Broken(_) => return Err(self.unreadable()),
+            Content::Json(json)
+                if whole && json.get().len() <= room(&envelope) && self.is_ready_to_show(json.get()) =>
+            {
+                envelope.body = Some(Shown::Raw(json));
+                return Ok(envelope.into_output(None));
+            }
+            content => self.masked(content).ok_or_else(|| self.unreadable())?,
+        };
+        if !view.select.is_empty() {
+            body = select::keep(body, &view.select, &|path| self.declares(path))?;
+        }
+        if view.offset > 0 || json_size(&body) > room(&envelope) {
+            let page = envelope.next.take();
+            let rest = |offset| self.again(address, self.arguments, view, offset);
+            let reserved = json_size(&rest(usize::MAX)).max(json_size(&page)) + 8;
+            envelope.truncated = fit::window(&mut body, view.offset, room(&envelope).saturating_sub(reserved))?;
+            envelope.next = match envelope.truncated.as_ref().and_then(fit::Truncated::resumes_at) {
+                // Listening again gives other events.
+                Some(_) if self.reply.unfinished => None,
+                Some(offset) => Some(rest(offset)),
+                None => page,
+            };
+        }
+        envelope.body = Some(Shown::Parsed(body));
+        Ok(envelope.into_output(None))
+    }
+
+    /// The status, headers and body within `room` bytes, with no way to the rest: for a write,
+    /// which cannot be sent again.
+    pub fn summary(&self, room: usize) -> Map<String, Value> {
+        let mut envelope = self.envelope();
+        let decoded = content::decode(self.reply);
+        match decoded.content() {
+            Content::Binary(bytes) if bytes.len() * 2 < room => {
+                envelope.encoding = Some("base64");
+                envelope.body = Some(Shown::Parsed(BASE64_STANDARD.encode(self.masker.bytes(bytes)).into()));
+            }
+            Content::Binary(bytes) => envelope.bytes = Some(bytes.len()),
+            content => {
+                if let Some(mut body) = self.masked(content) {
+                    shrink(&mut body, room.saturating_sub(json_size(&envelope) + 8));
+                    envelope.body = Some(Shown::Parsed(body));
+                }
+            }
+        }
+        serde_json::to_value(envelope).ok().and_then(|value| value.as_object().cloned()).unwrap_or_default()
+    }
+
+    /// The whole masked body, where it is JSON or text.
+    pub fn body(&self) -> Option<Value> {
+        self.masked(content::decode(self.reply).content())
+    }
+
+    /// Compact, and with nothing to mask. A raw line break can only be indentation.
+    fn is_ready_to_show(&self, json: &str) -> bool {
+        memchr::memchr(b'\n', json.as_bytes()).is_none() && self.masker.passes(json, self.secret_fields)
+    }
+
+    fn masked(&self, content: Content<'_>) -> Option<Value> {
+        let mut body = match content {
+            Content::Empty | Content::Binary(_) => return None,
+            Content::Json(json) => serde_json::from_str(json.get()).ok()?,
+            Content::Items(items) => items.into(),
+            Content::Text(text) | Content::Broken(text) => {
+                // Prose and source code have no fields, and masking would garble them.
+                let has_fields =
+                    text.trim_start().starts_with(['{', '[', '<']) || media::is_form(self.reply.content_type());
+                if has_fields { self.masker.fields_in_text(text, self.secret_fields).into() } else { text.into() }
+            }
+        };
+        self.masker.value(&mut body, self.secret_fields);
+        Some(body)
+    }
+
+    fn binary(&self, bytes: &[u8], view: &View, mut envelope: Envelope<'_>) -> Result<Output, Failure> {
+        if !view.select.is_empty() || view.offset > 0 {
+            return Err(Failure::invalid("the reply is binary, so `select` and `offset` do not apply"));
+        }
+        if bytes.len() > self.limits.media_bytes {
+            let (size, limit) = (bytes.len(), self.limits.media_bytes);
+            return Err(Failure::new(Code::TooLarge, format!("the reply is {size} bytes, over the limit of {limit}"))
+                .hint("Ask for a thumbnail or a smaller form. The limit is limits.mediaBytes."));
+        }
+        let base64 = BASE64_STANDARD.encode(self.masker.bytes(bytes));
+        let media = Media { media_type: envelope.content_type.clone(), base64 };
+        envelope.bytes = Some(bytes.len());
+        if media.is_image() || media.base64.len() + json_size(&envelope) + 32 > self.limits.result_bytes {
+            envelope.encoding = Some("attachment");
+            return Ok(envelope.into_output(Some(media)));
+        }
+        envelope.encoding = Some("base64");
+        envelope.body = Some(Shown::Parsed(media.base64.into()));
+        Ok(envelope.into_output(None))
+    }
+
+    fn envelope<'a>(&self) -> Envelope<'a> {
+        let mut content_type = media::essence(&self.masker.text(self.reply.content_type()));
+        content_type.truncate(content_type.floor_char_boundary(100));
+        Envelope { status: self.reply.status.as_u16(), content_type, headers: self.headers(), ..Envelope::default() }
+    }
+
+    /// The headers that tell an agent something. For HEAD and OPTIONS they are the whole answer.
+    fn headers(&self) -> Map<String, Value> {
+        let all = matches!(self.request.method, Method::HEAD | Method::OPTIONS);
+        let telling = |name: &str| {
+            matches!(name, "location" | "etag" | "content-disposition" | "content-range" | "retry-after")
+                || ["x-total", "x-pagination", "x-page"].iter().any(|start| name.starts_with(start))
+        };
+        let shown = self.reply.headers.iter().filter(|(name, _)| {
+            (all || telling(name.as_str())) && *name != header::SET_COOKIE && !super::is_secret_name(name.as_str())
+        });
+        let shown = shown.map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+        let mut headers = Value::Object(shown.collect());
+        self.masker.value(&mut headers, SecretFields::Shown);
+        shrink(&mut headers, self.limits.result_bytes / 8);
+        if let Value::Object(headers) = headers { headers } else { Map::new() }
+    }
+
+    /// The tool arguments for another part of the same list.
+    fn again(&self, address: &Map<String, Value>, arguments: &Arguments, view: &View, offset: usize) -> Value {
+        let mut again = address.clone();
+        if let Ok(Value::Object(groups)) = serde_json::to_value(arguments) {
+            again.extend(groups);
+        }
+        if !view.select.is_empty() {
+            again.insert("select".into(), view.select.clone().into());
+        }
+        // Said even when zero, for a client that lays `next` over its last arguments.
+        if offset > 0 || view.offset > 0 {
+            again.insert("offset".into(), offset.into());
+        }
+        let mut again = again.into();
+        self.masker.value(&mut again, SecretFields::Shown);
+        again
+    }
+
+    /// Whether the description promises this field, which one reply may well lack.
+    fn declares(&self, path: &[&str]) -> bool {
+        self.signature.reply.as_ref().is_some_and(|schema| select::is_declared(self.description, schema, path))
+    }
+}

@@ -1,0 +1,110 @@
+//! `select`: keeps the named fields. A name is a dotted path that passes through lists, and it may
+//! start at the reply or at the items of its page.
+
+use indexmap::IndexSet;
+use serde_json::{Map, Value};
+
+use super::fit::named_list;
+use crate::{call::Failure, manifest::nearest, openapi::Description};
+
+pub(super) fn keep(mut body: Value, select: &[String], declared: &dyn Fn(&[&str]) -> bool) -> Result<Value, Failure> {
+    if !body.is_object() && !body.is_array() {
+        return Err(Failure::invalid("the reply is plain text or one value, so `select` does not apply"));
+    }
+    let mut paths = Vec::new();
+    let mut unmatched = Vec::new();
+    for name in select {
+        // Agents bring habits from JSONPath and jq.
+        let path = name.replace("[*]", "").replace("[]", "");
+        let path = path.trim().trim_start_matches("$.").trim_start_matches('.');
+        let exists = |path: &String| reaches(&body, path) || declared(&path.split('.').collect::<Vec<_>>());
+        let at_root = Some(path.to_owned()).filter(exists);
+        let in_items = lists(&body, at_root.is_none()).map(|list| format!("{list}.{path}")).filter(exists);
+        let before = paths.len();
+        paths.extend(in_items.chain(at_root));
+        if paths.len() == before {
+            unmatched.push(name.as_str());
+        }
+    }
+    if !unmatched.is_empty() {
+        return Err(no_match(&body, &unmatched));
+    }
+    prune(&mut body, &paths.iter().map(String::as_str).collect::<Vec<_>>());
+    Ok(body)
+}
+
+/// The members whose items a name may mean: the page's own list or, if `any`, each list of objects.
+fn lists(body: &Value, any: bool) -> impl Iterator<Item = &String> {
+    let page = body.as_object();
+    let named = page.and_then(named_list);
+    // An object with an id is a thing, whose empty lists must not excuse every misspelt name.
+    let is_thing = page.is_some_and(|page| page.contains_key("id"));
+    let holds_objects = move |items: &Vec<Value>| items.first().map_or(!is_thing, Value::is_object);
+    let members = page.into_iter().flatten();
+    members
+        .filter(move |(key, value)| {
+            named.map_or(any && value.as_array().is_some_and(holds_objects), |name| name == *key)
+        })
+        .map(|(key, _)| key)
+}
+
+/// What is left of `path` below `key`, if it passes through it. Keys may hold dots themselves.
+fn below<'a>(path: &'a str, key: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(key)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+}
+
+/// Whether the path names something, or leads into a null or an empty list where it might have.
+fn reaches(value: &Value, path: &str) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.is_empty() || items.iter().any(|item| !item.is_null() && reaches(item, path)),
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, member)| below(path, key).is_some_and(|rest| rest.is_empty() || reaches(member, rest))),
+        _ => false,
+    }
+}
+
+fn prune(value: &mut Value, paths: &[&str]) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, paths)),
+        Value::Object(members) => members.retain(|key, member| {
+            let rests: Vec<_> = paths.iter().filter_map(|path| below(path, key)).collect();
+            if !rests.is_empty() && !rests.contains(&"") {
+                prune(member, &rests);
+            }
+            !rests.is_empty()
+        }),
+        _ => {}
+    }
+}
+
+fn no_match(body: &Value, unmatched: &[&str]) -> Failure {
+    fn first_object(value: &Value) -> Option<&Map<String, Value>> {
+        value.as_array().map_or(Some(value), |items| items.first())?.as_object()
+    }
+    let objects = lists(body, true).map(|list| &body[list]).chain([body]).filter_map(first_object);
+    let known: IndexSet<_> = objects.flat_map(Map::keys).map(String::as_str).take(60).collect();
+    let faults = unmatched.iter().map(|name| match nearest(name, known.iter().copied()) {
+        Some(near) => format!("`{name}` (did you mean `{near}`?)"),
+        None => format!("`{name}`"),
+    });
+    Failure::invalid(format!("`select` matches nothing for {}", faults.collect::<Vec<_>>().join(", ")))
+        .hint(format!("The reply has these fields: {}.", known.into_iter().collect::<Vec<_>>().join(", ")))
+}
+
+pub(super) fn is_declared(description: &Description, schema: &Value, path: &[&str]) -> bool {
+    // Bounds the walk through recursive and widely branching schemas.
+    let mut steps = 1000;
+    let mut pending = vec![(schema, path)];
+    while let Some((schema, path)) = pending.pop().filter(|_| steps > 0) {
+        steps -= 1;
+        let Some((name, rest)) = path.split_first() else { return true };
+        let referred = schema["$ref"].as_str().and_then(|reference| description.definition(reference));
+        let branches = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|word| schema[word].as_array()).flatten();
+        pending.extend(branches.chain(referred).chain(schema.get("items")).map(|inner| (inner, path)));
+        pending.extend(schema["properties"].get(name).map(|property| (property, rest)));
+    }
+    false
+}

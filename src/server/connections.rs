@@ -1,0 +1,51 @@
+//! Accepts connections, and drains them at the end.
+
+use std::time::Duration;
+
+use axum::{Router, extract::ConnectInfo};
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+/// Longer than proxies keep an idle connection, so that it is always they who close it.
+const IDLE: Duration = Duration::from_secs(130);
+/// Within the half minute that Kubernetes gives a pod.
+const DRAIN: Duration = Duration::from_secs(25);
+
+pub(super) async fn serve(listener: TcpListener, routes: Router, stop: CancellationToken) {
+    let connections = GracefulShutdown::new();
+    let routes = TowerToHyperService::new(routes);
+    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+        let (stream, peer) = match accepted {
+            Ok(accepted) => accepted,
+            Err(cause) => {
+                // Most likely the process is out of descriptors, and trying again at once would spin.
+                tracing::warn!(%cause, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        let _ = stream.set_nodelay(true);
+        let routes = routes.clone();
+        let service = service_fn(move |mut request: http::Request<hyper::body::Incoming>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
+            routes.call(request)
+        });
+        let mut http = http1::Builder::new();
+        let connection =
+            http.timer(TokioTimer::new()).header_read_timeout(IDLE).serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(connections.watch(connection));
+    }
+    drop(listener);
+    if tokio::time::timeout(DRAIN, connections.shutdown()).await.is_err() {
+        tracing::warn!("calls were still in progress at the end");
+    }
+}

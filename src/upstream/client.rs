@@ -1,0 +1,167 @@
+//! One request and its reply, within a deadline and a size.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method};
+use reqwest::{Certificate, Identity, Response, multipart};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+use super::Fault;
+use crate::{
+    call::{Code, Failure, Part, Payload, Reply},
+    trust,
+};
+
+pub type Pem = SecretString;
+
+/// Whom a client trusts, and who it says it is.
+#[derive(Clone, Default)]
+pub struct Tls {
+    /// Whether to trust the public and the system's authorities. Reading them takes time.
+    pub public: bool,
+    pub ca: Option<Pem>,
+    /// A certificate chain and its key.
+    pub identity: Option<(Pem, Pem)>,
+}
+
+/// A pool of connections. It never retries or follows a redirect by itself.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    timeout: Duration,
+    largest_reply: usize,
+}
+
+pub(super) struct Outgoing<'a> {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub payload: &'a Payload,
+    pub is_read: bool,
+}
+
+impl Client {
+    /// The error names the field of `tls` that is wrong.
+    pub fn new(tls: &Tls, timeout: Duration, largest_reply: usize) -> Result<Self, &'static str> {
+        trust::choose_cryptography();
+        let mut authorities = if tls.public { trust::authorities() } else { Vec::new() };
+        if let Some(ca) = &tls.ca {
+            let given = Certificate::from_pem_bundle(ca.expose_secret().as_bytes()).ok();
+            authorities.extend(given.filter(|given| !given.is_empty()).ok_or("ca holds no PEM certificate")?);
+        }
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("gatewright/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .connect_timeout(timeout.mul_f32(0.9).min(Duration::from_secs(10)))
+            // Below the five seconds of common servers, which would close it under a write.
+            .pool_idle_timeout(Duration::from_secs(4))
+            .tls_certs_only(authorities);
+        if let Some((chain, key)) = &tls.identity {
+            let both = SecretString::from([chain.expose_secret(), key.expose_secret()].join("\n"));
+            let identity = Identity::from_pem(both.expose_secret().as_bytes());
+            builder = builder.identity(identity.map_err(|_| "clientCertificate and clientKey must be PEM")?);
+        }
+        let http = builder.build().map_err(|_| "a certificate is not valid, or clientKey is not its key")?;
+        Ok(Self { http, timeout, largest_reply })
+    }
+
+    /// The same connections, with a time limit that is no longer than this.
+    #[must_use]
+    pub fn within(&self, longest: Duration) -> Self {
+        Self { timeout: self.timeout.min(longest), ..self.clone() }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub(super) async fn exchange(&self, outgoing: Outgoing<'_>, deadline: Instant) -> Result<Reply, Fault> {
+        let Outgoing { method, url, headers, payload, is_read } = outgoing;
+        // Some servers answer 411 to a POST that does not say that it is empty.
+        let states_length = matches!(method, Method::POST | Method::PUT | Method::PATCH);
+        let mut request = reqwest::Request::new(method, url);
+        *request.headers_mut() = headers;
+        let request = reqwest::RequestBuilder::from_parts(self.http.clone(), request);
+        let request = match payload {
+            Payload::None if states_length => request.header(http::header::CONTENT_LENGTH, 0),
+            Payload::None => request,
+            Payload::Bytes(bytes) => request.body(bytes.clone()),
+            Payload::Multipart(parts) => request.multipart(form(parts)?),
+        };
+        let exchange = async { self.receive(request.send().await?, is_read, deadline).await };
+        timeout_at(deadline, exchange).await.unwrap_or_else(|_| Err(Fault::timed_out(self.timeout)))
+    }
+
+    async fn receive(&self, mut response: Response, is_read: bool, deadline: Instant) -> Result<Reply, Fault> {
+        let headers = std::mem::take(response.headers_mut());
+        let mut reply = Reply { status: response.status(), headers, ..Reply::default() };
+        if reply.is_event_stream() {
+            (reply.body, reply.unfinished) = self.listen(response, is_read, deadline).await;
+        } else {
+            reply.body = self.whole(response).await?;
+        }
+        Ok(reply)
+    }
+
+    async fn whole(&self, mut response: Response) -> Result<Bytes, Fault> {
+        let too_large = || {
+            let message = format!("the upstream's reply is over the limit of {} bytes", self.largest_reply);
+            let hint = "Ask for a smaller page or add filters. The limit is limits.replyBytes.";
+            Fault::sent(Failure::new(Code::TooLarge, message).hint(hint))
+        };
+        let promised = usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
+        if promised > self.largest_reply {
+            return Err(too_large());
+        }
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            if body.is_empty() && chunk.len() == promised {
+                return Ok(chunk);
+            }
+            if body.len() + chunk.len() > self.largest_reply {
+                return Err(too_large());
+            }
+            body.reserve(promised.saturating_sub(body.len()));
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body.into())
+    }
+
+    /// The start of an event stream, and whether there was more to come.
+    async fn listen(&self, mut response: Response, is_read: bool, deadline: Instant) -> (Bytes, bool) {
+        const LONGEST: Duration = Duration::from_secs(5);
+        const SILENCE: Duration = Duration::from_secs(2);
+        const LARGEST: usize = 1 << 20;
+        // Hanging up on a write may stop it, so that is heard out for as long as there is time.
+        let last_moment = deadline - self.timeout / 20;
+        let end = if is_read { last_moment.min(Instant::now() + LONGEST) } else { last_moment };
+        let mut heard = Vec::new();
+        while heard.len() < LARGEST.min(self.largest_reply) {
+            let until = if is_read { end.min(Instant::now() + SILENCE) } else { end };
+            match timeout_at(until, response.chunk()).await {
+                Ok(Ok(Some(chunk))) => heard.extend_from_slice(&chunk),
+                Ok(Ok(None)) => return (heard.into(), false),
+                Ok(Err(_)) | Err(_) => break,
+            }
+        }
+        (heard.into(), true)
+    }
+}
+
+fn form(parts: &[Part]) -> Result<multipart::Form, reqwest::Error> {
+    // Servers read names as they are, and `encode` has refused those that could break the header.
+    parts.iter().try_fold(multipart::Form::new().percent_encode_noop(), |form, part| {
+        let mut sent = multipart::Part::stream_with_length(part.data.clone(), part.data.len() as u64);
+        if let Some(filename) = &part.filename {
+            sent = sent.file_name(filename.clone());
+        }
+        if let Some(media_type) = &part.media_type {
+            sent = sent.mime_str(media_type)?;
+        }
+        Ok(form.part(part.name.clone(), sent))
+    })
+}

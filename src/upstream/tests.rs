@@ -1,0 +1,63 @@
+use url::Url;
+
+use super::{SignIn, redirect, secret_parts};
+use crate::{
+    manifest::{Credential, OAuthClient},
+    openapi::{Location, SchemeKind, SecurityScheme},
+};
+
+fn scheme(kind: SchemeKind, description: &str) -> SecurityScheme {
+    SecurityScheme { name: "scheme".into(), description: description.into(), kind }
+}
+
+fn key(location: Location, name: &str, description: &str) -> SecurityScheme {
+    scheme(SchemeKind::ApiKey { location, name: name.into() }, description)
+}
+
+fn chosen(credential: &Credential, secret: &str, schemes: &[SecurityScheme]) -> Result<String, &'static str> {
+    let base_url = Url::parse("https://api.test/v1").unwrap();
+    SignIn::choose(credential, secret, schemes, &base_url).map(|way| way.to_string())
+}
+
+#[test]
+fn the_scheme_that_fits_the_credential_is_chosen() {
+    let schemes = [
+        scheme(SchemeKind::Basic, ""),
+        key(Location::Cookie, "sessionid", ""),
+        key(Location::Header, "Sudo", ""),
+        key(Location::Query, "access_token", ""),
+        key(Location::Header, "Authorization", r#"Put "Token" and a space before it."#),
+    ];
+    let plain = Credential::default();
+    assert_eq!(chosen(&plain, "abc", &schemes).unwrap(), "header `Authorization: Token …`");
+    assert_eq!(chosen(&plain, "Token abc", &schemes).unwrap(), "header `Authorization: …`");
+    assert_eq!(chosen(&plain, "ada:abc", &schemes).unwrap(), "basic authentication");
+    assert_eq!(chosen(&plain, "abc", &schemes[..4]).unwrap(), "query parameter `access_token`");
+    assert_eq!(chosen(&plain, "abc", &[]).unwrap(), "header `Authorization: Bearer …`");
+}
+
+#[test]
+fn a_description_cannot_send_the_secret_to_another_origin() {
+    let at = |url: &str| [scheme(SchemeKind::ClientCredentials { token_url: url.into() }, "")];
+    let (plain, oauth) =
+        (Credential::default(), Credential { oauth: Some(OAuthClient::default()), ..Credential::default() });
+    assert_eq!(chosen(&plain, "id:abc", &at("/token")).unwrap(), "OAuth client credentials, at https://api.test/token");
+    assert_eq!(chosen(&plain, "id:abc", &at("https://other.test/token")).unwrap(), "header `Authorization: Bearer …`");
+    assert!(chosen(&oauth, "id:abc", &at("https://other.test/token")).unwrap_err().contains("tokenUrl"));
+}
+
+#[test]
+fn each_secret_part_is_masked_by_itself() {
+    assert_eq!(secret_parts("ada:hunter22"), ["ada:hunter22", "hunter22"]);
+    assert_eq!(secret_parts("Bearer hunter22"), ["Bearer hunter22", "hunter22"]);
+    assert_eq!(secret_parts("hunter22:X"), ["hunter22:X", "hunter22"]);
+}
+
+#[test]
+fn sign_in_pages_are_told_from_moved_data() {
+    let is_sign_in = |url| redirect::is_sign_in(&Url::parse(url).unwrap());
+    assert!(is_sign_in("https://api.test/accounts/login/?next=/api/"));
+    assert!(is_sign_in("https://api.test/users/sign_in"));
+    assert!(is_sign_in("https://id.test/?rd=https://api.test/"));
+    assert!(!is_sign_in("https://api.test/authors/7"));
+}
