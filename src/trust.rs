@@ -3,7 +3,10 @@
 use reqwest::Certificate;
 
 /// Chooses the cryptography for every TLS connection of this process. Safe to repeat.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but kube and sqlx use it, and it needs only a C compiler")]
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but kube and sqlx use it, and it needs only a C compiler"
+)]
 pub fn choose_cryptography() {
     // An error only says that the choice has been made.
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -1,1 +1,2 @@
 mod specs;
+mod support;

@@ -61,7 +61,10 @@ impl Gateway {
     }
 
     /// Runs the command that `prepare` gives, on ports of the system's choosing.
-    pub async fn launch(home: Arc<TempDir>, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Result<Self, String> {
+    pub async fn launch(
+        home: Arc<TempDir>,
+        prepare: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Self, String> {
         let mut command = command(home.path());
         command.env("GATEWRIGHT_LISTEN", "127.0.0.1:0").env("GATEWRIGHT_ADMIN_LISTEN", "127.0.0.1:0");
         let mut process = prepare(&mut command).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -85,7 +88,8 @@ impl Gateway {
                 *sink.lock().unwrap() += &format!("{line}\n");
             }
         });
-        let [url, admin_url] = ["address", "admin_address"].map(|key| format!("http://{}", listening[key].as_str().unwrap()));
+        let [url, admin_url] =
+            ["address", "admin_address"].map(|key| format!("http://{}", listening[key].as_str().unwrap()));
         let client = Client { url: format!("{url}/mcp"), http: http(), token: None };
         Ok(Self { url, admin_url, home, process, client, logs })
     }

@@ -92,7 +92,9 @@ impl Drop for Mock {
 }
 
 pub fn reply(status: u16, headers: &[(&str, &str)], body: impl Into<Body>) -> Response {
-    let response = headers.iter().fold(Response::builder().status(status), |response, (name, value)| response.header(*name, *value));
+    let response = headers
+        .iter()
+        .fold(Response::builder().status(status), |response, (name, value)| response.header(*name, *value));
     response.body(body.into()).unwrap()
 }
 

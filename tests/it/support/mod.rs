@@ -43,5 +43,6 @@ pub fn http() -> reqwest::Client {
 
 /// The folder of shared material, for the tests that are ignored without it.
 pub fn shared() -> std::path::PathBuf {
-    std::env::var_os("GATEWRIGHT_SHARED").map_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), Into::into)
+    std::env::var_os("GATEWRIGHT_SHARED")
+        .map_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), Into::into)
 }
