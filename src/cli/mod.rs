@@ -1,1 +1,125 @@
-//! The `cli` room.
+//! The command line: parses a command, runs it, and turns its outcome into an exit code.
+
+mod call;
+mod check;
+mod client_config;
+mod demo;
+mod exit;
+mod files;
+mod init;
+mod markdown;
+mod output;
+mod ready;
+mod reference;
+mod schema;
+mod serve;
+mod setup;
+mod token;
+mod tools;
+mod views;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime::Builder;
+
+/// Serves any OpenAPI description as a compact, safe MCP server.
+#[derive(Parser)]
+#[command(name = "gatewright", version, max_term_width = 110)]
+#[command(after_help = "Try `gatewright demo`, or `gatewright serve --openapi FILE|URL --base-url URL`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a built-in sample API through a gateway
+    Demo(demo::Demo),
+    /// Serve the gateway, over HTTP or stdio
+    Serve(serve::Serve),
+    /// Write a starting manifest from a description
+    Init(init::Init),
+    /// Report what a gateway offers and what is wrong, calling no operation
+    Check(check::Check),
+    /// Find operations by what they do, or list the resources
+    Search(tools::Search),
+    /// Show an operation's arguments and reply
+    Describe(tools::Describe),
+    /// Call an operation or a dispatcher's action
+    Call(call::Call),
+    /// Show whether each target answers and accepts its credential
+    Health(tools::Health),
+    /// Make a bearer token for a client
+    Token(token::Token),
+    /// Print the settings that connect an MCP client
+    ClientConfig(client_config::ClientConfig),
+    /// Print a Markdown reference of a gateway's tools and operations
+    Reference(reference::Reference),
+    /// Print the manifest's JSON Schema, for editors
+    Schema(schema::Schema),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Exit with 0 if a running gateway is ready, for container health checks
+    Ready(ready::Ready),
+}
+
+pub fn main() -> ExitCode {
+    exit::report(parse().and_then(Command::run))
+}
+
+/// Every command and flag.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+fn parse() -> anyhow::Result<Command> {
+    let matches = command().get_matches();
+    if let Some(("serve" | "demo", flags)) = matches.subcommand() {
+        serve::Listeners::check(flags)?;
+    }
+    Ok(Cli::from_arg_matches(&matches)?.command)
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Demo(demo) => on_all_cores(demo.run()),
+            Self::Serve(serve) => on_all_cores(serve.run()),
+            Self::Init(init) => on_this_thread(init.run()),
+            Self::Check(check) => on_this_thread(check.run()),
+            Self::Search(search) => on_this_thread(search.run()),
+            Self::Describe(describe) => on_this_thread(describe.run()),
+            Self::Call(call) => on_this_thread(call.run()),
+            Self::Health(health) => on_this_thread(health.run()),
+            Self::Token(token) => token.run(),
+            Self::ClientConfig(config) => config.run(),
+            Self::Reference(reference) => on_this_thread(reference.run()),
+            Self::Schema(schema) => schema.run(),
+            Self::Completions { shell } => {
+                // Into memory first: the generator panics on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(), "gatewright", &mut script);
+                output::print(String::from_utf8_lossy(&script).trim_end())
+            }
+            Self::Ready(ready) => on_this_thread(ready.run()),
+        }
+    }
+}
+
+fn on_all_cores(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    block_on(Builder::new_multi_thread(), command)
+}
+
+/// For commands that end at once, which workers would only slow down.
+fn on_this_thread(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    block_on(Builder::new_current_thread(), command)
+}
+
+fn block_on(mut builder: Builder, command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    // A read of stdin or a name look-up cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,2 +1,3 @@
+mod cli;
 mod specs;
 mod support;
