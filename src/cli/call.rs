@@ -51,7 +51,7 @@ impl Call {
         let given = self.arguments.added_to(present(options))?;
 
         let loaded = self.tool.load().await?;
-        let (tool, mut arguments) = addressed(&loaded.gateway, &self.words)?;
+        let (tool, mut arguments) = addressed(&loaded.gateway, &self.words, self.target.is_some())?;
         arguments.extend(given);
         let output = self.tool.call(&loaded, tool, arguments).await?;
         self.tool.format.show(&output.text, views::call)
@@ -59,11 +59,17 @@ impl Call {
 }
 
 /// The tool that the words mean, and the arguments that choose the operation within it.
-fn addressed<'a>(gateway: &Gateway, words: &'a [String]) -> Result<(&'a str, Map<String, Value>), WrongUse> {
+fn addressed<'a>(
+    gateway: &Gateway,
+    words: &'a [String],
+    has_target: bool,
+) -> Result<(&'a str, Map<String, Value>), WrongUse> {
     let spec = &gateway.manifest().spec;
     let is_dispatcher = |name: &str| spec.dispatchers.iter().any(|dispatcher| dispatcher.name == name);
     let is_direct_tool = |name: &str| {
-        !BUILT_IN_TOOLS.contains(&name)
+        // Most are named as their operationId, which is what goes with a target.
+        !has_target
+            && !BUILT_IN_TOOLS.contains(&name)
             && spec.targets.iter().any(|target| !target.direct_tools.is_empty())
             && gateway.tools(&Caller::local()).iter().any(|tool| tool.name == name)
     };

@@ -29,13 +29,13 @@ async fn next_is_taken_by_args() {
 #[tokio::test]
 async fn a_dispatcher_and_a_direct_tool_are_called_by_name() {
     let desk = Desk::open().await;
-    let target = json!({"name": "desk", "openapi": {"file": "openapi.yaml"}, "baseUrl": desk.api.url(), "directTools": ["getPerson"]});
+    let target = json!({"name": "desk", "openapi": {"file": "openapi.yaml"}, "baseUrl": desk.api.url(), "directTools": ["getPerson"], "toolPrefix": "my_"});
     desk.folder.manifest(json!({"targets": [target], "dispatchers": [{"name": "support", "resources": ["people"]}]}));
-    let call = async |words| desk.folder.run(&format!("call -f gateway.json {words}")).await;
+    let call = async |words: &str| desk.folder.run(&format!("call -f gateway.json {words}")).await;
 
     assert!(call("support help").await.printed().contains("people"));
-    for words in ["support people retrieve -p id=3", "support retrieve -p id=3", "get_person -p id=3"] {
-        assert_eq!(call(words).await.json()["body"]["name"], "Carol", "{words}");
+    for words in ["support people retrieve", "support retrieve", "my_getPerson", "getPerson --target desk"] {
+        assert_eq!(call(&format!("{words} -p id=3")).await.json()["body"]["name"], "Carol", "{words}");
     }
     assert!(call("suport people list").await.failure(2).contains("dispatchers: support"));
 }

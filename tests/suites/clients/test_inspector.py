@@ -36,4 +36,4 @@ def test_every_kind_of_tool_is_portable_over_stdio(tmp_path: Path, era: str) -> 
     config = tmp_path / "mcp.json"
     config.write_text(run("client-config", "claude-code", "-f", write_manifest(tmp_path, spec)))
     listed = inspect(tmp_path, era, "--config", config, "--server", "test", "--method", "tools/list", "--strict")
-    assert {tool["name"] for tool in listed["tools"]} >= {"call_operation", "support", "list_tickets"}
+    assert {tool["name"] for tool in listed["tools"]} >= {"call_operation", "support", "listTickets"}
