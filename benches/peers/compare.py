@@ -92,7 +92,7 @@ class Comparison:
     def interleaved(self, loads: Mapping[Mode, Load], connections: int) -> Iterator[tuple[Mode, Run]]:
         """After a round that only warms up pools and JIT compilers."""
         for (name, _), put_load in loads.items():
-            put_load(CONNECTIONS, 5 if name == contenders.JIT_COMPILED else 1)
+            put_load(connections, 5 if name == contenders.JIT_COMPILED else 1)
         for _ in range(self.rounds):
             for mode, put_load in loads.items():
                 yield mode, put_load(connections, self.seconds)
@@ -105,7 +105,8 @@ class Comparison:
 
     def large(self) -> None:
         with self.small_api(LARGE) as loads:
-            for mode, run in self.interleaved(loads, CONNECTIONS):
+            # With more, the calls in flight at the end would be too large a share of a slow server's.
+            for mode, run in self.interleaved(loads, 1):
                 self.readings["cpu_large"][mode].append(run.cpu_us_per_call)
 
     def latency(self) -> None:

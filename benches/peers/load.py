@@ -70,6 +70,7 @@ def _wrk(process: Process, port: int, requests: Sequence[str], smallest: int, ma
             before = process.cpu_seconds()
             counts = json.loads(subprocess.check_output(command).splitlines()[-1])
             cpu = process.cpu_seconds() - before
+        process.settle()
         calls = counts["verified"]
         if not calls:
             raise RuntimeError(f"no reply was right: {counts}")

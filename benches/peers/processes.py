@@ -43,6 +43,14 @@ class Process:
         # The id that clock_getcpuclockid(3) gives.
         return time.clock_gettime(~self.pid << 3 | 2)
 
+    def settle(self) -> None:
+        """Waits for the end of calls that a run gave up on, which would slow down the next run."""
+        for _ in range(100):
+            before = self.cpu_seconds()
+            time.sleep(0.03)
+            if self.cpu_seconds() - before < 0.001:
+                return
+
     def resident_mib(self) -> float:
         return self._status_mib("VmRSS")
 

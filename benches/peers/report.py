@@ -41,7 +41,7 @@ ROWS = [
     Row(
         "cpu_github", "The same with GitHub's description (µs)", 0.5, basis_row="cpu", basis="the best peer's 1 KB call"
     ),
-    Row("cpu_large", "CPU per call, 100 KB, 32 connections (µs)", 0.25),
+    Row("cpu_large", "CPU per call, 100 KB, one connection (µs)", 0.25),
     Row("rate", "Calls a second, 32 connections", 2, higher_is_better=True),
     Row("p50", "Latency added at one connection, p50 (µs)", 0.5),
     Row("p99", "Latency added at one connection, p99 (µs)", 1),

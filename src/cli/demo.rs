@@ -72,7 +72,7 @@ fn welcome(mut address: SocketAddr, api: &SampleApi, needs_token: bool) -> Strin
 
 Connect a client:
   claude mcp add --transport http helpdesk {word}{header}
-  gatewright client-config claude-desktop|codex|cursor|vscode --url {word}{variable}
+  gatewright client-config cursor --url {word}{variable}   # or claude-desktop, codex, vscode
 
 Then ask it: \"Which open tickets have no label? Label and assign them.\"
 
