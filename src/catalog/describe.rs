@@ -20,7 +20,7 @@ use self::{
     pointer::Place,
     render::{Audience, render},
 };
-use crate::openapi::{Description, Location, Operation, one_line};
+use crate::openapi::{Description, Location, Operation, json_size, one_line};
 
 /// Clients trim a schema of over 5,000 bytes, and the gateway adds arguments of its own.
 const LARGEST_INPUT_SCHEMA: usize = 4400;
@@ -38,7 +38,15 @@ pub fn describe(
     let signature = description.signature(operation);
     let arguments = arguments::schema(description, operation, hidden);
     let mut described = Map::from_iter([("operation".into(), operation.key.as_str().into())]);
-    let room = |described: &Map<String, Value>| budget.saturating_sub(size(described) + r#","arguments":"#.len());
+    let room = |described: &Map<String, Value>| budget.saturating_sub(json_size(described) + r#","arguments":"#.len());
+    if pointer.is_some_and(|pointer| pointer.trim_matches('/') == "description") {
+        // As JSON, a byte of this text takes at most two.
+        described.insert(
+            "description".into(),
+            one_line(&signature.description, room(&described).saturating_sub(8) / 2).into(),
+        );
+        return Ok(described);
+    }
     if let Some(pointer) = pointer.filter(|pointer| !matches!(pointer.trim(), "" | "/" | "#")) {
         let place = Place::find(description, signature, &arguments, pointer)?;
         described.insert("schema".into(), render(description, &place, Audience::Reader, room(&described)));
@@ -57,14 +65,14 @@ pub fn describe(
     }
     described.insert("arguments".into(), Value::Null);
     let example = example::call(description, operation, &arguments);
-    described.extend(example.filter(|example| size(example) < budget / 4).map(|example| ("example".into(), example)));
+    described
+        .extend(example.filter(|example| json_size(example) < budget / 4).map(|example| ("example".into(), example)));
     described.extend(shape::reply(description, signature, budget / 4).map(|reply| ("reply".into(), reply)));
+    let is_cut = |part: &&str| described.get(*part).is_some_and(|shown| shown.to_string().contains('…'));
+    let more: Vec<_> = ["description", "reply"].into_iter().filter(is_cut).map(|part| format!("/{part}")).collect();
+    described.extend((!more.is_empty()).then(|| ("more".into(), more.into())));
     let whole = Place::root(description, &arguments);
     described["arguments"] = render(description, &whole, Audience::Reader, room(&described));
-    if described["arguments"].get("properties").is_some() && shape::hides_fields(described.get("reply")) {
-        let hint = json!("/reply");
-        described.extend((room(&described) > 10).then(|| ("more".into(), hint)));
-    }
     Ok(described)
 }
 
@@ -79,9 +87,4 @@ pub fn input_schema(
     let mut schema = if let Value::Object(schema) = rendered { schema } else { Map::new() };
     schema.entry("properties").or_insert_with(|| json!({}));
     schema
-}
-
-/// The length of a value as JSON.
-fn size(value: &impl serde::Serialize) -> usize {
-    serde_json::to_vec(value).map_or(usize::MAX, |json| json.len())
 }

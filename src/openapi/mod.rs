@@ -36,5 +36,5 @@ pub use flat::{Field, Flat, Keywords, Reach};
 pub use model::*;
 pub use overlay::{Overlaid, Overlay, OverlayError};
 pub use portable::{portable_name, real_name};
-pub use prose::{clip, one_line};
+pub use prose::{clip, json_size, one_line};
 pub use reserved::{is_among, overrides_method};

@@ -1,6 +1,25 @@
-//! A description's prose, made short.
+//! Text measured and made short.
 
 use std::borrow::Cow;
+
+use serde::Serialize;
+
+/// The length of a value as compact JSON.
+pub fn json_size(value: &(impl Serialize + ?Sized)) -> usize {
+    struct Counter(usize);
+    impl std::io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
+}
 
 /// At most `most` bytes of the text, ending in `…` if that is not all.
 pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
@@ -11,11 +30,18 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     format!("{}…", text[..text.floor_char_boundary(room)].trim_end()).into()
 }
 
-/// The start of the text in at most `most` bytes, without line breaks or HTML's layout tags.
+/// The start of the text in at most `most` bytes, without line breaks, links' targets or layout tags.
 pub fn one_line(text: &str, most: usize) -> String {
     let mut line = String::new();
     let mut rest = text;
     while let Some(next) = rest.chars().next().filter(|_| line.len() <= most.saturating_add(1)) {
+        if let Some(length) = link_target(rest)
+            && let Some(opening) = line.rfind('[')
+        {
+            line.remove(opening);
+            rest = &rest[length..];
+            continue;
+        }
         let tag = if next == '<' { layout_tag(rest) } else { None };
         rest = &rest[tag.map_or(next.len_utf8(), |(length, _)| length)..];
         match tag {
@@ -26,6 +52,11 @@ pub fn one_line(text: &str, most: usize) -> String {
         }
     }
     clip(line.trim_end(), most).into_owned()
+}
+
+/// The length of the `](https://…)` that opens the text.
+fn link_target(text: &str) -> Option<usize> {
+    text.starts_with("](http").then(|| text.bytes().take(400).position(|byte| byte == b')'))?.map(|end| end + 1)
 }
 
 /// The length of the tag that opens the text, and whether it parts words. `<id>` is no tag.

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::call::Failure;
+pub use crate::openapi::json_size;
 
 /// Begins the mark that stands where something was cut.
 pub const CUT: &str = "…[cut:";
@@ -38,23 +39,6 @@ impl Truncated {
         let range = self.range.as_ref()?;
         Some(range.offset.saturating_add(range.returned)).filter(|end| *end < range.total)
     }
-}
-
-/// The length of a value as compact JSON.
-pub fn json_size(value: &(impl Serialize + ?Sized)) -> usize {
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut counter = Counter(0);
-    serde_json::to_writer(&mut counter, value).map_or(usize::MAX, |()| counter.0)
 }
 
 /// The member of a page that is named as its list of items.

@@ -10,6 +10,7 @@ use crate::openapi::{BodyKind, Description, Flat, Operation, Types};
 
 /// The most values that are tried, which ends schemas that require themselves.
 const MOST_TRIES: usize = 2000;
+const MOST_ITEMS: usize = 64;
 const DEEPEST: usize = 32;
 
 /// `None` where nothing was found that meets the schemas.
@@ -126,10 +127,10 @@ impl<'a> Maker<'a> {
     }
 
     fn array(&mut self, flat: &Flat<'a>, want: Want) -> Option<Value> {
-        let least = count(flat, "minItems");
+        let least = Some(count(flat, "minItems")).filter(|least| *least <= MOST_ITEMS)?;
         let leading = flat.get("prefixItems").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
         let mut items = Vec::new();
-        for position in 0..least.max(leading.len()).max(1) {
+        for position in 0..least.max(leading.len()).clamp(1, MOST_ITEMS) {
             let item = leading.get(position).map_or_else(|| flat.items(), |schema| self.description.flatten(schema));
             let variant = if flat.get("uniqueItems").is_some() { position } else { 0 };
             // An item that is not needed must not use up the tries, as one of a recursive type would.

@@ -9,6 +9,7 @@ use crate::openapi::{Body, BodyKind, Description, Flat, Location, Operation, Typ
 /// Bytes for one group: past the first, only required arguments are listed, and past the second none.
 const ROOM_FOR_OPTIONAL: usize = 170;
 const ROOM_FOR_REQUIRED: usize = 400;
+const CROWD: usize = 16;
 const LONGEST_VALUES: usize = 60;
 
 /// Enough to call the operation. `?` marks what is optional, and a name with no type takes a string.
@@ -50,7 +51,11 @@ fn of_object(flat: &Flat<'_>, takes_files: bool) -> String {
 }
 
 fn braced(mut members: Vec<(&str, bool, Flat<'_>)>, takes_files: bool) -> String {
-    members.sort_by_key(|(_, required, flat)| (!required, !required && flat.is("deprecated")));
+    // Where only some will fit, the short names are the general ones: `name` before `name__icontains`.
+    let is_crowded = members.len() > CROWD;
+    members.sort_by_key(|(name, required, flat)| {
+        (!required).then(|| (flat.is("deprecated"), if is_crowded { name.len() } else { 0 }))
+    });
     let mut listed = Vec::new();
     let mut length = 0;
     for (name, required, flat) in &members {

@@ -8,9 +8,8 @@ use serde_json::{Map, Value, json};
 use super::{
     arguments::file_schema,
     pointer::{Place, step},
-    size,
 };
-use crate::openapi::{Description, Flat, Keywords, Types, one_line, portable_name, real_name};
+use crate::openapi::{Description, Flat, Keywords, Types, json_size, one_line, portable_name, real_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Audience {
@@ -33,7 +32,7 @@ struct Detail {
 }
 
 const ALL: usize = usize::MAX;
-const DETAILS: [Detail; 14] = {
+const DETAILS: [Detail; 15] = {
     const fn detail(levels: usize, prose: usize, width: usize, worth: usize) -> Detail {
         Detail { levels, prose, width, worth }
     }
@@ -48,6 +47,7 @@ const DETAILS: [Detail; 14] = {
         detail(1, 0, ALL, ALL),
         detail(1, 0, 200, ALL),
         detail(1, 0, 100, ALL),
+        detail(1, 0, 70, ALL),
         detail(1, 0, 50, ALL),
         detail(1, 0, 25, ALL),
         detail(1, 0, 10, ALL),
@@ -80,7 +80,7 @@ pub(super) fn render<'a>(description: &'a Description, place: &Place<'a>, audien
         let pointer = place.pointer.clone();
         let mut renderer = Renderer { description, place, audience, detail, room, pointer, open: Vec::new() };
         let start = At { level: 0, depth: 0, skip: place.skip };
-        renderer.schema(&place.flat, start).map(Value::Object).filter(|schema| size(schema) <= room)
+        renderer.schema(&place.flat, start).map(Value::Object).filter(|schema| json_size(schema) <= room)
     };
     DETAILS.into_iter().find_map(attempt).unwrap_or_else(|| typed(place.flat.types()).into())
 }
@@ -135,7 +135,7 @@ impl<'a> Renderer<'a, '_> {
     }
 
     fn paid(&mut self, schema: Keywords) -> Option<Keywords> {
-        self.room = self.room.checked_sub(size(&schema))?;
+        self.room = self.room.checked_sub(json_size(&schema))?;
         Some(schema)
     }
 
@@ -158,8 +158,12 @@ impl<'a> Renderer<'a, '_> {
     }
 
     fn prose(&self, flat: &Flat<'a>, at: At) -> Option<(String, Value)> {
-        // What the gateway says of a whole group is never dropped.
-        let most = if at.level == 0 { self.detail.prose.max(160) } else { self.detail.prose >> (at.level - 1) };
+        let most = match at.level {
+            _ if at.depth == 0 => 4 * self.detail.prose,
+            // What the gateway says of a whole group is never dropped.
+            0 => self.detail.prose.max(240),
+            level => self.detail.prose >> (level - 1),
+        };
         let prose = one_line(flat.get("description")?.as_str().filter(|_| most >= 40)?, most);
         (!prose.is_empty()).then(|| ("description".into(), prose.into()))
     }
@@ -277,5 +281,5 @@ fn is_worth_showing(keyword: &str, value: &Value) -> bool {
         }
         _ => false,
     };
-    !says_nothing && size(value) <= 160
+    !says_nothing && json_size(value) <= 160
 }

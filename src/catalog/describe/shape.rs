@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::size;
-use crate::openapi::{Description, Flat, Signature, Types, clip};
+use crate::openapi::{Description, Flat, Signature, Types, clip, json_size};
 
 /// Levels of objects, the most fields in each, and the bytes that this much is worth.
 const DETAILS: [(usize, usize, usize); 6] =
@@ -18,13 +17,8 @@ pub(super) fn reply(description: &Description, signature: &Signature, budget: us
     let flat = description.flatten(schema);
     DETAILS.into_iter().find_map(|(levels, width, worth)| {
         let room = worth.min(budget);
-        Shaper { width, room }.shape(&flat, levels).filter(|shape| size(shape) <= room)
+        Shaper { width, room }.shape(&flat, levels).filter(|shape| json_size(shape) <= room)
     })
-}
-
-/// Whether a shape stops short of some object's fields.
-pub(super) fn hides_fields(shape: Option<&Value>) -> bool {
-    shape.is_some_and(|shape| shape.to_string().contains(REST))
 }
 
 struct Shaper {

@@ -1,7 +1,7 @@
 use serde_json::{Map, Value, json};
 
-use super::{describe, input_schema, signature_line, size};
-use crate::openapi::{Description, Location};
+use super::{describe, input_schema, signature_line};
+use crate::openapi::{Description, Location, json_size};
 
 const NOTES: &str = "
 openapi: 3.0.3
@@ -9,6 +9,7 @@ paths:
   /books/{book}/notes:
     post:
       summary: Add a note
+      description: <p>Adds a [note](https://example.com/notes) to a <b>book</b>.</p>
       parameters:
         - {name: book, in: path, description: The book., schema: {type: integer, minimum: 10, readOnly: true}}
         - {name: $expand, in: query, schema: {type: string, enum: [author, tags]}}
@@ -29,7 +30,7 @@ fn hidden() -> [(Location, String); 1] {
 
 fn described(description: &Description, pointer: Option<&str>, budget: usize) -> Value {
     let described = describe(description, &description.operations[0], &hidden(), pointer, budget).unwrap();
-    assert!(size(&described) <= budget, "{} bytes at {pointer:?}", size(&described));
+    assert!(json_size(&described) <= budget, "{} bytes at {pointer:?}", json_size(&described));
     described.into()
 }
 
@@ -53,6 +54,7 @@ fn an_operation_has_typed_arguments_an_example_and_its_replys_shape() {
     assert_eq!(groups["body"]["required"], json!(["code"]));
     assert_eq!(groups["body"]["properties"]["replies"]["items"], json!({"type": "object", "more": "/body/replies"}));
     assert_eq!(groups.get("header"), None);
+    assert_eq!(described["description"], "Adds a note to a book.");
     let example = json!({"operation": "POST /books/{book}/notes", "path": {"book": 10}, "body": {"code": "AA-111"}});
     assert_eq!(described["example"], example);
     assert_eq!((&described["reply"]["id"], described["reply"].get("pin")), (&json!("integer"), None));
@@ -92,7 +94,7 @@ fn references_that_fan_out_are_bounded_and_a_pointer_reaches_their_end() {
     for budget in [500, 2000, 24_000] {
         assert!(described(&description, None, budget).to_string().contains("\"more\""));
     }
-    assert!(size(&input_schema(&description, &description.operations[0], &[])) < 5000);
+    assert!(json_size(&input_schema(&description, &description.operations[0], &[])) < 5000);
     let pointer = format!("/body{}", "/left/right/1".repeat(20));
     assert_eq!(described(&description, Some(&pointer), 2000)["schema"]["items"]["enum"], json!(["end"]));
 }
