@@ -1,3 +1,4 @@
 mod cli;
+mod fuzz;
 mod specs;
 mod support;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use gatewright::{
-    call::{Arguments, CheckRules, check},
+    call::{Arguments, CheckRules, check, encode},
     catalog::describe::{describe, input_schema, signature_line},
     openapi::{Description, Documents, Operation},
 };
@@ -68,14 +68,14 @@ fn examine(description: &Description, operation: &Operation, compiled: &mut Hash
     let described = Value::from(describe(description, operation, &[], None, BUDGET).map_err(|why| why.to_string())?);
     let text = described.to_string();
     ensure(text.len() <= BUDGET && described["arguments"]["properties"].is_object(), "it does not fit")?;
-    if let Some((pointer, _)) = text.split_once(r#""more":"/"#).and_then(|(_, rest)| rest.split_once('"'))
-        && pointer != "reply"
-    {
+    if let Some((pointer, _)) = text.split_once(r#""more":"/"#).and_then(|(_, rest)| rest.split_once('"')) {
         describe(description, operation, &[], Some(&format!("/{pointer}")), BUDGET).map_err(|why| why.to_string())?;
     }
     let example = described.get("example").ok_or("there is no example")?.to_string();
     let mut arguments: Arguments = serde_json::from_str(&example).unwrap();
-    check(description, operation, &mut arguments, &CheckRules::default()).map_err(|why| format!("{example}: {why}"))
+    check(description, operation, &mut arguments, &CheckRules::default())
+        .and_then(|()| encode(operation, description.signature(operation), &arguments).map(drop))
+        .map_err(|why| format!("{example}: {why}"))
 }
 
 fn faults_of(row: &str) -> Vec<String> {
