@@ -72,7 +72,8 @@ fn decompress(bytes: Vec<u8>) -> Result<Vec<u8>, LoadError> {
     let plain = match bytes[..] {
         [0x1f, 0x8b, .., a, b, c, d] => {
             // The trailer states the size, which saves growing the buffer. It may lie.
-            let stated = u32::from_le_bytes([a, b, c, d]) as usize;
+            const USUAL_RATIO: usize = 64;
+            let stated = (u32::from_le_bytes([a, b, c, d]) as usize).min(bytes.len().saturating_mul(USUAL_RATIO));
             let mut plain = Vec::with_capacity(stated.min(LARGEST_DOCUMENT) + 1);
             let mut decoder = flate2::bufread::MultiGzDecoder::new(&bytes[..]).take(LARGEST_DOCUMENT as u64 + 1);
             decoder.read_to_end(&mut plain).map_err(LoadError::Gzip)?;

@@ -86,7 +86,7 @@ impl<'a> Walker<'a> {
         let mut types = Types::NONE;
         self.choosing += 1;
         for alternative in flat.alternatives() {
-            if *trials == 0 {
+            if *trials == 0 || self.choosing > 2 * DEEPEST {
                 // What is too intricate to check is left to the upstream.
                 best = None;
                 break;

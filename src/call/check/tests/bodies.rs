@@ -79,6 +79,15 @@ fn recursive_alternatives_do_not_take_exponential_time() {
 }
 
 #[test]
+fn a_long_chain_of_choices_does_not_overflow_the_stack() {
+    let link = |n| format!("c{n}: {{anyOf: [{{$ref: '#/s/c{}'}}, {{type: boolean}}]}}, ", n + 1);
+    let chain: String = (0..400).map(link).collect();
+    let schemas = format!("{{{chain} c400: {{items: {{$ref: '#/s/c0'}}}}, Body: {{$ref: '#/s/c0'}}}}");
+    let nested = (0..100).fold(json!([]), |inner, _| json!([inner]));
+    assert_passes(&taking(&["application/json"], &schemas), json!({"body": nested}));
+}
+
+#[test]
 fn a_flood_of_faults_gives_a_bounded_message() {
     let faults = checked(&json_body("{items: {type: integer}}"), json!({"body": vec!["x"; 100_000]})).unwrap_err();
     assert!(faults.ends_with("and more") && faults.len() < 4000, "{faults}");
