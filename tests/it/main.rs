@@ -1,4 +1,10 @@
+mod cases;
 mod cli;
 mod fuzz;
+mod layout;
+mod replies;
+mod serving;
 mod specs;
 mod support;
+mod tools;
+mod upstream;

@@ -1,6 +1,6 @@
 //! Runs the built binary against a mock upstream.
 
-#![allow(dead_code, reason = "each suite uses a part of it")]
+#![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
 mod gateway;
 mod mock;
