@@ -39,7 +39,11 @@ class Row:
 ROWS = [
     Row("cpu", "CPU per call, 1 KB, 32 connections (µs)", 0.5),
     Row(
-        "cpu_github", "The same with GitHub's description (µs)", 0.5, basis_row="cpu", basis="the best peer's 1 KB call"
+        "cpu_github",
+        "CPU per call, 1 KB, with GitHub's description (µs)",
+        0.5,
+        basis_row="cpu",
+        basis="the best peer's 1 KB call",
     ),
     Row("cpu_large", "CPU per call, 100 KB, one connection (µs)", 0.25),
     Row("rate", "Calls a second, 32 connections", 2, higher_is_better=True),
