@@ -43,7 +43,7 @@ pub struct Call {
     pub effect: Effect,
     pub destroys: bool,
     pub is_read: bool,
-    limits: Limits,
+    pub(super) limits: Limits,
 }
 
 /// A call and the upstream's reply, whatever its status.
@@ -224,6 +224,16 @@ impl Call {
     /// Sends it: a read as often as it takes, and a write once. Whether a write may be sent is for
     /// the write path to decide.
     pub(super) async fn send(&self) -> Result<Sent<'_>, Fault> {
+        self.send_in_turn(true).await
+    }
+
+    /// As [`Self::send`], for a call that can simply be made again: past a limit it is refused at once.
+    pub(super) async fn send_now(&self) -> Result<Sent<'_>, Fault> {
+        self.send_in_turn(false).await
+    }
+
+    async fn send_in_turn(&self, is_patient: bool) -> Result<Sent<'_>, Fault> {
+        let _turn = self.turn(is_patient).await.map_err(Fault::unsent)?;
         let (ready, operation) = (self.ready(), self.entry().operation());
         let judge = |method: &Method, url: &Url| ready.judge(&self.caller, method, url);
         let sending = if self.is_read { Sending::Read(&judge) } else { Sending::Once };

@@ -46,12 +46,17 @@ impl Gateway {
         let mut known = Vec::new();
         for recipe in &mut recipes {
             recipe.masker = masker.clone();
+            let mut before = previous.iter().flat_map(|previous| &previous.targets);
+            if let Some(before) = before.find(|before| before.name() == recipe.spec.name) {
+                recipe.gate = before.recipe.gate.clone();
+            }
             known.push(known_description(reader, recipe, previous)?);
         }
         let targets =
             join_all(recipes.into_iter().zip(known).map(|(recipe, known)| Target::new(recipe, known, patience)));
         let targets = targets.await.into_iter().collect::<Result<_, _>>()?;
-        let gateway = Self { manifest, targets, tokens, masker };
+        let call_rates = previous.map(|previous| previous.call_rates.clone()).unwrap_or_default();
+        let gateway = Self { manifest, targets, tokens, masker, call_rates };
         for ready in gateway.targets.iter().filter_map(|target| target.ready().ok()) {
             gateway.check_tool_names(&ready)?;
         }

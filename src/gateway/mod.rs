@@ -6,6 +6,7 @@ mod describe;
 mod dispatch;
 mod health;
 mod input;
+mod limits;
 mod live;
 mod load;
 mod route;
@@ -33,6 +34,7 @@ pub struct Gateway {
     tokens: Tokens,
     /// Knows every configured secret.
     masker: Masker,
+    call_rates: Arc<limits::CallRates>,
 }
 
 impl Gateway {

@@ -47,7 +47,10 @@ impl Gateway {
         }
         let (started, span) = (Instant::now(), Span::serving(|| format!("tools/call {name}")));
         let mut turn = Turn { caller, subject: None };
-        let outcome = span.around(self.route(&mut turn, name, Input::new(arguments))).await;
+        let outcome = match self.count_call(caller, started) {
+            Ok(()) => span.around(self.route(&mut turn, name, Input::new(arguments))).await,
+            Err(failure) => Err(failure),
+        };
 
         let subject = turn.subject.as_ref();
         let (target, operation) =
@@ -100,7 +103,7 @@ impl Gateway {
             return Box::pin(self.write(call, apply)).await.map(|result| self.output(result));
         }
         let address = address.iter().filter_map(|(name, value)| Some(((*name).into(), (*value)?.as_str().into())));
-        call.send().await?.exchange().result(&view, &address.collect())
+        call.send_now().await?.exchange().result(&view, &address.collect())
     }
 
     /// A result that the gateway wrote itself. It may quote a description, which may quote a secret.

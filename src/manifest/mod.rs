@@ -4,6 +4,7 @@
 //! editor's JSON Schema.
 
 mod auth;
+mod limits;
 mod parse;
 mod policy;
 mod source;
@@ -16,11 +17,12 @@ mod workload;
 mod writes;
 
 pub use auth::{Access, Auth, Token};
+pub use limits::{Allowance, Limits, Pace};
 pub use parse::{ParseError, from_yaml};
 pub use policy::*;
 pub use source::{Document, KeyRef, LOCAL_ONLY, Origin, Secret};
 pub use span::Span;
-pub use spec::{API_VERSION, Dispatcher, KIND, Limits, Manifest, Metadata, Spec};
+pub use spec::{API_VERSION, Dispatcher, KIND, Manifest, Metadata, Spec};
 pub use target::{Credential, OAuthClient, Target, Tls, Undeclared};
 pub use text::{decode_text, nearest};
 pub use validate::{BUILT_IN_TOOLS, Invalid, Place};

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Auth, Expose, Secret, State, Target, Writes};
+use super::{Auth, Expose, Limits, Secret, State, Target, Writes};
 
 pub const API_VERSION: &str = "gatewright.dev/v1alpha1";
 pub const KIND: &str = "McpGateway";
@@ -55,7 +55,7 @@ pub struct Spec {
     /// What agents may change. By default nothing: writes are only previewed.
     #[serde(default)]
     pub writes: Writes,
-    /// Bounds on requests, replies and results.
+    /// Bounds on sizes, on rates and on work in progress.
     #[serde(default)]
     pub limits: Limits,
     /// Who may call the gateway. Required in a cluster, and on any address but loopback.
@@ -112,29 +112,5 @@ impl Dispatcher {
     /// Whether it calls this target. Validation leaves `target` out only where there is just one.
     pub fn serves(&self, target: &Target) -> bool {
         self.target.as_ref().is_none_or(|name| *name == target.name)
-    }
-}
-
-/// Bounds, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-pub struct Limits {
-    /// The largest result. A longer one is cut, and says how to get the rest.
-    #[schemars(range(min = 1000))]
-    pub result_bytes: usize,
-    /// The largest image or other binary reply, which is never cut.
-    #[schemars(range(min = 1000))]
-    pub media_bytes: usize,
-    /// The largest upstream reply, after decompression.
-    #[schemars(range(min = 1000))]
-    pub reply_bytes: usize,
-    /// The largest MCP request over HTTP, uploads included.
-    #[schemars(range(min = 1000))]
-    pub request_bytes: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { result_bytes: 24_000, media_bytes: 4 << 20, reply_bytes: 32 << 20, request_bytes: 32 << 20 }
     }
 }

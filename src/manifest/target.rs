@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Document, Policy, Secret, Span, WritesOverride, source::holding_a_secret};
+use super::{Document, Pace, Policy, Secret, Span, WritesOverride, source::holding_a_secret};
 
 /// One upstream API. A selector is `METHOD /path` (with `*` for any method or within a segment,
 /// and `**` for any segments), a tag, or an operationId.
@@ -33,6 +33,9 @@ pub struct Target {
     /// How long one call may take, retries included. The default is 30s.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Span>,
+    /// This target's rate and concurrency, in place of those of spec.limits.perTarget.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<Pace>,
     /// A GET that needs no arguments and shows whether the credential works, such as `GET /user`.
     /// By default the gateway chooses one.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use http::{HeaderName, HeaderValue};
 use url::Url;
 
-use super::{Credential, KeyRef, Origin, Spec, Target, Writes, nearest};
+use super::{Credential, KeyRef, Origin, Pace, Spec, Target, Writes, nearest};
 
 /// The gateway's own tools, whose names no dispatcher or direct tool may take.
 pub const BUILT_IN_TOOLS: [&str; 8] = [
@@ -48,8 +48,11 @@ impl Spec {
         faults.batch("writes", Some(self.writes.max_batch));
         faults.url("publicUrl", self.public_url.as_ref());
         let limits = self.limits;
-        let smallest = [limits.result_bytes, limits.media_bytes, limits.reply_bytes, limits.request_bytes];
-        faults.unless(smallest.iter().all(|bytes| *bytes >= 1000), "limits", "each must be at least 1000");
+        let smallest =
+            [limits.result_bytes, limits.media_bytes, limits.reply_bytes, limits.request_bytes, limits.bytes_in_flight];
+        faults.unless(smallest.iter().all(|bytes| *bytes >= 1000), "limits", "each size must be at least 1000");
+        faults.pace("limits.perCaller", limits.per_caller);
+        faults.pace("limits.perTarget", limits.per_target);
         for (field, origin) in self.sources() {
             faults.source(&field, origin, place);
         }
@@ -120,6 +123,11 @@ impl Faults {
         self.unless(fits, field, format_args!("maxBatch must be from 1 to {}", Writes::LARGEST_BATCH));
     }
 
+    fn pace(&mut self, field: &str, pace: Option<Pace>) {
+        let is_whole = pace.is_none_or(|pace| pace.calls.is_some() || pace.per.is_none());
+        self.unless(is_whole, field, "`per` needs `calls`");
+    }
+
     fn source(&mut self, field: &str, origin: Option<Origin<'_>>, place: Place) {
         match origin {
             None => self.unless(false, field, "give exactly one source"),
@@ -146,6 +154,7 @@ impl Faults {
         let plain = target.base_url.as_ref().is_none_or(|url| url.query().is_none() && url.fragment().is_none());
         self.unless(plain, &field("baseUrl"), "must hold no query or fragment");
         self.batch(&field("writes"), target.writes.and_then(|writes| writes.max_batch));
+        self.pace(&field("limits"), target.limits);
         let prefix_fits = target.tool_prefix.as_deref().is_none_or(|prefix| is_name(prefix) && prefix.len() <= 16);
         self.unless(prefix_fits, &field("toolPrefix"), "must be 1 to 16 letters, digits, `_` or `-`");
         let ambiguous = target.policy.as_ref().is_some_and(|policy| policy.is_ambiguous());

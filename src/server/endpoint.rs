@@ -1,6 +1,6 @@
 //! `/mcp`: says who is calling, bounds the request, and hands it to rmcp.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
     Router,
@@ -9,14 +9,13 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use bytes::Bytes;
 use http::{HeaderMap, StatusCode, header};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::Full;
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,
 };
 
-use super::guard::Refusal;
+use super::{guard::Refusal, load::InFlight};
 use crate::{
     auth::{Caller, bearer},
     call::{Code, Failure},
@@ -24,10 +23,9 @@ use crate::{
     mcp::Handler,
 };
 
-const LONGEST_UPLOAD: Duration = Duration::from_secs(120);
-
 struct Endpoint {
     live: Arc<Live>,
+    in_flight: InFlight,
     service: StreamableHttpService<Handler, NeverSessionManager>,
 }
 
@@ -40,18 +38,20 @@ pub(super) fn routes(live: Arc<Live>) -> Router {
         .with_max_request_body_bytes(usize::MAX);
     let handler = Handler::for_http(live.clone());
     let service = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
-    Router::new()
-        .route("/mcp", any(answer))
-        .route("/mcp/", any(answer))
-        .with_state(Arc::new(Endpoint { live, service }))
+    Router::new().route("/mcp", any(answer)).route("/mcp/", any(answer)).with_state(Arc::new(Endpoint {
+        live,
+        in_flight: InFlight::default(),
+        service,
+    }))
 }
 
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
     let gateway = endpoint.live.gateway();
     let (mut parts, body) = request.into_parts();
     let Some(caller) = identify(&gateway, &parts.headers) else { return challenge(&parts.headers) };
-    let body = match read(body, gateway.manifest().spec.limits.request_bytes).await {
-        Ok(body) => body,
+    let limits = &gateway.manifest().spec.limits;
+    let (_admission, body) = match endpoint.in_flight.admit(caller.id.clone(), body, limits).await {
+        Ok(admitted) => admitted,
         Err(refusal) => return refusal.into_response(),
     };
     parts.headers.remove(header::AUTHORIZATION);
@@ -74,24 +74,4 @@ fn challenge(headers: &HeaderMap) -> Response {
     let failure = Failure::new(Code::AuthenticationFailed, message);
     ([(header::WWW_AUTHENTICATE, challenge)], Refusal { status: StatusCode::UNAUTHORIZED, reason: "token", failure })
         .into_response()
-}
-
-async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    let too_large = || Refusal {
-        status: StatusCode::PAYLOAD_TOO_LARGE,
-        reason: "size",
-        failure: Failure::new(Code::TooLarge, format!("the request is over limits.requestBytes, which is {limit}")),
-    };
-    if hyper::body::Body::size_hint(&body).lower() > limit as u64 {
-        return Err(too_large());
-    }
-    match tokio::time::timeout(LONGEST_UPLOAD, Limited::new(body, limit).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(too_large()),
-        _ => Err(Refusal {
-            status: StatusCode::REQUEST_TIMEOUT,
-            reason: "incomplete",
-            failure: Failure::invalid("the request's body did not arrive whole"),
-        }),
-    }
 }

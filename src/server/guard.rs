@@ -45,7 +45,9 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         metrics::refusal(self.reason);
         tracing::debug!(reason = self.reason, "request refused");
-        (self.status, Json(self.failure.to_json())).into_response()
+        let wait =
+            self.failure.details.get("retry_after_seconds").map(|wait| [(header::RETRY_AFTER, wait.to_string())]);
+        (self.status, wait, Json(self.failure.to_json())).into_response()
     }
 }
 

@@ -4,6 +4,7 @@ mod admin;
 mod connections;
 mod endpoint;
 mod guard;
+mod load;
 
 use std::{net::SocketAddr, sync::Arc};
 

@@ -18,7 +18,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn unsent(failure: Failure) -> Self {
+    pub fn unsent(failure: Failure) -> Self {
         Self { failure, may_have_arrived: false, may_pass: false }
     }
 

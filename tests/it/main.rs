@@ -2,6 +2,7 @@ mod cases;
 mod cli;
 mod fuzz;
 mod layout;
+mod limits;
 mod replies;
 mod serving;
 mod specs;

@@ -9,7 +9,7 @@ use url::Url;
 use crate::{
     call::{CheckRules, Code, Masker},
     catalog::Catalog,
-    gateway::{Condition, LoadError, Ready, base_url, target::Waiting},
+    gateway::{Condition, LoadError, Ready, base_url, limits::Gate, target::Waiting},
     manifest::{self, Dispatcher, Limits, Origin, Policy, Secret, Spec, Writes},
     openapi::{Description, LARGEST_DOCUMENT, Location, SecurityScheme},
     sources::{Fetcher, Reader, Unavailable, Watched},
@@ -27,6 +27,8 @@ pub(in crate::gateway) struct Recipe {
     pub masker: Masker,
     /// The files of its description.
     pub files: Watched,
+    /// Counts its requests, across reloads.
+    pub gate: Arc<Gate>,
     tls: Tls,
     writes: Writes,
     limits: Limits,
@@ -50,6 +52,7 @@ impl Recipe {
             policy: reader.policy(&field("policy"), &target.policy.clone().unwrap_or_default())?,
             masker: Masker::default(),
             files: Watched::default(),
+            gate: Arc::default(),
             tls: Tls { public: false, ca, identity },
             writes: spec.writes.narrowed(target.writes),
             limits: spec.limits,
