@@ -8,6 +8,7 @@ mod exit;
 mod files;
 mod init;
 mod markdown;
+mod operator;
 mod output;
 mod ready;
 mod reference;
@@ -62,6 +63,10 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Exit with 0 if a running gateway is ready, for container health checks
     Ready(ready::Ready),
+    /// Run the Kubernetes operator
+    Operator(crate::operator::Settings),
+    /// Print the McpGateway CustomResourceDefinition
+    Crd,
 }
 
 pub fn main() -> ExitCode {
@@ -103,6 +108,8 @@ impl Command {
                 output::print(String::from_utf8_lossy(&script).trim_end())
             }
             Self::Ready(ready) => on_this_thread(ready.run()),
+            Self::Operator(settings) => on_this_thread(operator::run(settings)),
+            Self::Crd => operator::print_crd(),
         }
     }
 }

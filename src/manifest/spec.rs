@@ -1,10 +1,15 @@
 //! The manifest's top level.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use url::Url;
 
-use super::{Auth, Expose, Limits, Secret, State, Target, Writes};
+use super::{
+    AnyObject, Auth, Expose, Limits, NetworkPolicy, Resources, Secret, ServiceMonitor, State, Target, Tracing, Writes,
+};
 
 pub const API_VERSION: &str = "gatewright.dev/v1alpha1";
 pub const KIND: &str = "McpGateway";
@@ -78,6 +83,42 @@ pub struct Spec {
     /// A route to the gateway from outside the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expose: Option<Expose>,
+    /// CPU and memory for each pod. Without it, 10m and 64Mi are requested and memory is limited to 512Mi.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    /// Labels that a pod's node must have.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub node_selector: BTreeMap<String, String>,
+    /// As a Pod's tolerations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<AnyObject>")]
+    pub tolerations: Vec<Value>,
+    /// As a Pod's affinity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<AnyObject>")]
+    pub affinity: Option<Value>,
+    /// As a Pod's topologySpreadConstraints. One with no labelSelector selects this gateway's pods.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<AnyObject>")]
+    pub topology_spread_constraints: Vec<Value>,
+    /// The pods' PriorityClass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<String>,
+    /// Labels for the pods, of those that the operator's `allowed.podLabels` admits.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pod_labels: BTreeMap<String, String>,
+    /// Annotations for the pods, of those that the operator's `allowed.podAnnotations` admits.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pod_annotations: BTreeMap<String, String>,
+    /// Closes the pods to all but some peers. `{}` admits the gateway's own namespace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network_policy: Option<NetworkPolicy>,
+    /// Has the Prometheus Operator scrape the pods. `{}` is enough.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service_monitor: Option<ServiceMonitor>,
+    /// Where the pods send traces. Outside a cluster, set OTEL_EXPORTER_OTLP_ENDPOINT.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tracing: Option<Tracing>,
 }
 
 impl Spec {
