@@ -65,8 +65,11 @@ impl Failure {
         self
     }
 
-    /// The result that reports it.
+    /// The result that reports it. One that ended a run says `run` and `outcome` where a success does.
     pub fn to_json(&self) -> Value {
-        json!({"error": self})
+        match (self.details.get("run"), self.details.get("outcome")) {
+            (Some(run), Some(outcome)) => json!({"run": run, "outcome": outcome, "error": self}),
+            _ => json!({"error": self}),
+        }
     }
 }

@@ -10,7 +10,7 @@ mod preview;
 mod request;
 mod result;
 
-pub use arguments::Arguments;
+pub use arguments::{Arguments, even_null};
 pub use check::{CheckRules, body_for, check};
 pub use encode::{encode, percent_encoded, plain};
 pub use failure::{Code, Failure};

@@ -180,6 +180,30 @@ impl Exchange<'_> {
         serde_json::to_value(envelope).ok().and_then(|value| value.as_object().cloned()).unwrap_or_default()
     }
 
+    /// The masked items of a list's page, and the arguments for the next page if there is one.
+    pub fn page(&self) -> Result<(Vec<Value>, Option<Arguments>), Failure> {
+        self.succeeded()?;
+        let decoded = content::decode(self.reply);
+        let unusable = |why: &str| Failure::new(Code::UpstreamError, format!("the upstream's list {why}"));
+        let next = match next::find(self, &decoded.content()) {
+            Some(Onward::Page(arguments)) => Some(arguments),
+            Some(Onward::Unreachable) => return Err(unusable("has further pages that no arguments reach")),
+            None => None,
+        };
+        let items = match self.masked(decoded.content()) {
+            Some(Value::Object(mut page)) => {
+                let any_list = || page.iter().find(|(_, member)| member.is_array()).map(|(key, _)| key);
+                fit::named_list(&page).or_else(any_list).cloned().and_then(|key| page.swap_remove(&key))
+            }
+            other => other,
+        };
+        match items {
+            Some(Value::Array(items)) => Ok((items, next)),
+            Some(Value::Null) => Ok((Vec::new(), next)),
+            _ => Err(unusable("is not a list")),
+        }
+    }
+
     /// The whole masked body, where it is JSON or text.
     pub fn body(&self) -> Option<Value> {
         self.masked(content::decode(self.reply).content())

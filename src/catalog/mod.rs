@@ -15,6 +15,7 @@ mod search;
 mod selector;
 mod template;
 mod words;
+mod write_rules;
 
 use std::{
     collections::HashMap,
@@ -28,6 +29,7 @@ pub use lookup::Lookup;
 pub use proposal::propose_dispatchers;
 pub use routes::OutOfReach;
 pub use selector::{EmptySelector, Selector};
+pub use words::{singular, words};
 
 use self::{binding::Binder, names::Name};
 use crate::{
@@ -50,6 +52,7 @@ pub struct Catalog {
     held: HashMap<String, Vec<usize>>,
     direct_tools: Vec<(String, usize)>,
     rules: Vec<effects::Rule>,
+    write_rules: Vec<write_rules::BoundRule>,
     verdicts: Vec<OnceLock<effects::Verdict>>,
     names: OnceLock<Vec<Name>>,
     keys: OnceLock<lookup::Keys>,
@@ -80,6 +83,7 @@ impl Catalog {
             held: HashMap::new(),
             direct_tools: Vec::new(),
             rules: effects::Rule::bind_all(&policy.effects, &field("policy.effects"), &mut binder),
+            write_rules: write_rules::BoundRule::bind_all(&policy.writes, &field("policy.writes"), &mut binder),
             verdicts: operations.iter().map(|_| OnceLock::new()).collect(),
             names: OnceLock::new(),
             keys: OnceLock::new(),

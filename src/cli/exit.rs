@@ -10,6 +10,9 @@ const FAILED: u8 = 1;
 const WRONG_USE: u8 = 2;
 const REFUSED: u8 = 3;
 const TRY_LATER: u8 = 4;
+const STALE: u8 = 5;
+const PARTIAL: u8 = 6;
+const INDETERMINATE: u8 = 7;
 
 /// A fault in the command line that clap cannot see.
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +28,11 @@ pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
     if let Some(hint) = &failure.hint {
         output::note(format_args!("hint: {hint}"));
     }
+    let outcome = failure.details.get("outcome").and_then(|outcome| outcome.as_str());
     ExitCode::from(match failure.code {
+        _ if outcome == Some("indeterminate") => INDETERMINATE,
+        _ if outcome == Some("partial") => PARTIAL,
+        Code::StalePlan | Code::PlanExpired => STALE,
         Code::UnknownOperation | Code::InvalidArguments | Code::InvalidReference => WRONG_USE,
         Code::Forbidden | Code::ProtectedValue | Code::WritesDisabled | Code::AuthenticationFailed => REFUSED,
         Code::UpstreamUnavailable | Code::RateLimited => TRY_LATER,

@@ -18,6 +18,7 @@ mod setup;
 mod token;
 mod tools;
 mod views;
+mod writes;
 
 use std::process::ExitCode;
 
@@ -51,6 +52,19 @@ enum Command {
     Call(call::Call),
     /// Show whether each target answers and accepts its credential
     Health(tools::Health),
+    /// Preview the changes in a file: what they alter, and what can be undone
+    Plan(writes::Plan),
+    /// Apply a plan, or the changes in a file
+    Apply(writes::Apply),
+    /// Preview the undo of a run, and with --apply carry it out
+    Rollback(writes::Rollback),
+    /// List the runs in the journal, or show one
+    Runs(writes::Runs),
+    /// Verify, export or prune the journal
+    #[command(subcommand)]
+    Audit(writes::Audit),
+    /// Make the key ring that seals the journal, or rotate its keys
+    Keys(writes::Keys),
     /// Make a bearer token for a client
     Token(token::Token),
     /// Print the settings that connect an MCP client
@@ -97,6 +111,12 @@ impl Command {
             Self::Describe(describe) => on_this_thread(describe.run()),
             Self::Call(call) => on_this_thread(call.run()),
             Self::Health(health) => on_this_thread(health.run()),
+            Self::Plan(plan) => on_this_thread(plan.run()),
+            Self::Apply(apply) => on_this_thread(apply.run()),
+            Self::Rollback(rollback) => on_this_thread(rollback.run()),
+            Self::Runs(runs) => on_this_thread(runs.run()),
+            Self::Audit(audit) => on_this_thread(audit.run()),
+            Self::Keys(keys) => keys.run(),
             Self::Token(token) => token.run(),
             Self::ClientConfig(config) => config.run(),
             Self::Reference(reference) => on_this_thread(reference.run()),

@@ -49,7 +49,17 @@ pub fn print(text: impl Display) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
     let line = format!("{text}\n");
     let line = if stdout.is_terminal() { harmless(&line) } else { line };
-    match stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush()) {
+    write_out(&mut stdout, &line)
+}
+
+/// Writes lines to stdout, each in its style where the terminal takes colours.
+pub fn print_styled(lines: &[(anstyle::Style, String)]) -> anyhow::Result<()> {
+    let styled = lines.iter().map(|(style, line)| format!("{style}{}{style:#}\n", harmless(line).replace('\n', "\\n")));
+    write_out(&mut anstream::stdout().lock(), &styled.collect::<String>())
+}
+
+fn write_out(stdout: &mut impl Write, text: &str) -> anyhow::Result<()> {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the output"),
     }
@@ -62,7 +72,7 @@ pub fn note(text: impl Display) {
 
 /// Spells out what could move the cursor, reorder the line or hide in it. The escapes are JSON's,
 /// so JSON keeps its meaning.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -8,7 +8,7 @@ use url::Url;
 use super::exit::WrongUse;
 use crate::{
     gateway::Gateway,
-    manifest::{Access, Auth, Credential, Document, Limits, Manifest, Spec, Target, Token, WriteMode, Writes},
+    manifest::{Access, Auth, Credential, Document, Limits, Manifest, Secret, Spec, Target, Token, WriteMode, Writes},
     sources::{ManifestSource, Setup},
     telemetry::{self, Guard, Logs},
 };
@@ -66,6 +66,9 @@ pub struct ShortForm {
     /// Offer deletes and other destructive operations
     #[arg(long, env = "GATEWRIGHT_ALLOW_DESTRUCTIVE", value_parser = BoolishValueParser::new())]
     pub allow_destructive: bool,
+    /// The file that holds the journal's key ring, which PostgreSQL needs
+    #[arg(long, value_name = "PATH", env = "GATEWRIGHT_KEYS_FILE", conflicts_with = "manifest")]
+    pub keys_file: Option<PathBuf>,
     /// Cut a result at this size [default: 24000]
     #[arg(long, value_name = "BYTES", env = "GATEWRIGHT_RESULT_BYTES")]
     pub result_bytes: Option<usize>,
@@ -124,6 +127,10 @@ pub fn given(manifest: Manifest) -> Setup {
 }
 
 impl ShortForm {
+    pub fn keys(&self) -> Option<Secret> {
+        self.keys_file.clone().map(|file| Secret { file: Some(file), ..Secret::default() })
+    }
+
     /// The manifest that these flags stand for.
     pub fn manifest(&self) -> Result<Manifest, WrongUse> {
         let missing = || WrongUse("name the API with --openapi FILE|URL, or a manifest with -f MANIFEST".into());
@@ -145,6 +152,7 @@ impl ShortForm {
             },
             limits: Limits { result_bytes: self.result_bytes.unwrap_or(limits.result_bytes), ..limits },
             auth: self.token.auth(),
+            keys: self.keys(),
             ..Spec::default()
         };
         Ok(Manifest::new(GATEWAY_NAME, spec))

@@ -130,11 +130,17 @@ impl Gateway {
         self.prepare_found(caller, self.find(caller, target, key)?, arguments)
     }
 
-    pub(super) fn prepare_found(
+    pub(super) fn prepare_found(&self, caller: &Caller, found: Found, arguments: Arguments) -> Result<Call, Failure> {
+        self.prepare_waiving(caller, found, arguments, false)
+    }
+
+    /// `undoes_create` waives `allowDestructive`, for the operation itself and nothing that it shadows.
+    pub(super) fn prepare_waiving(
         &self,
         caller: &Caller,
         found: Found,
         mut arguments: Arguments,
+        undoes_create: bool,
     ) -> Result<Call, Failure> {
         let (ready, entry) = (&*found.ready, found.entry());
         let (description, operation) = (ready.catalog.description(), entry.operation());
@@ -155,7 +161,8 @@ impl Gateway {
             } else {
                 (reached.effect(), reached.destroys())
             };
-            ready.admit(caller, reached, its_effect, it_destroys)?;
+            let is_waived = undoes_create && reached.operation().index == found.index;
+            ready.admit(caller, reached, its_effect, it_destroys && !is_waived)?;
             is_read &= reached.only_reads(its_effect) && !it_destroys;
             (effect, destroys) = (effect.max(its_effect), destroys || it_destroys);
         }

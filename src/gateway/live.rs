@@ -39,6 +39,7 @@ impl Live {
         let mut reader = Reader::new(&setup);
         let gateway = Gateway::assemble(&mut reader, None, PATIENCE).await?;
         admits(&gateway)?;
+        gateway.check_store().await?;
         let first_read = reader.watched;
         Ok(Arc::new(Self { setup, admits, current: gateway.into(), first_read, reload_failed: false.into() }))
     }
@@ -90,6 +91,7 @@ impl Live {
         let old = self.gateway();
         let new = Gateway::assemble(reader, Some(&old), PATIENCE * 6).await.map_err(lasting)?;
         (self.admits)(&new).map_err(lasting)?;
+        new.check_store().await.map_err(lasting)?;
         let was_ready = |name| old.targets.iter().any(|target| target.name() == name && target.ready().is_ok());
         match new.targets.iter().filter(|target| was_ready(target.name())).find_map(|target| target.ready().err()) {
             Some(failure) => Err(Refusal { cause: LoadError(failure.message), may_pass: true }),

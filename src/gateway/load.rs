@@ -9,7 +9,12 @@ use futures::future::join_all;
 pub(super) use recipe::Recipe;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Condition, Gateway, LoadError, Ready, Target, health::Monitor, target::Waiting};
+use super::{
+    Condition, Gateway, LoadError, Ready, Target,
+    health::Monitor,
+    target::Waiting,
+    writes::{Ledger, StoreSource},
+};
 use crate::{
     auth::Tokens,
     call::{Code, Masker},
@@ -43,6 +48,8 @@ impl Gateway {
         secrets.extend(recipes.iter().filter_map(|recipe| recipe.secret.clone()));
         let masker = Masker::new(secrets.iter().flat_map(|secret| secret_parts(secret.expose_secret())));
 
+        let ledger = Ledger::new(StoreSource::read(reader, spec)?, previous.map(|previous| &previous.ledger));
+
         let mut known = Vec::new();
         for recipe in &mut recipes {
             recipe.masker = masker.clone();
@@ -56,11 +63,12 @@ impl Gateway {
             join_all(recipes.into_iter().zip(known).map(|(recipe, known)| Target::new(recipe, known, patience)));
         let targets = targets.await.into_iter().collect::<Result<_, _>>()?;
         let call_rates = previous.map(|previous| previous.call_rates.clone()).unwrap_or_default();
-        let gateway = Self { manifest, targets, tokens, masker, call_rates };
+        let gateway =
+            Arc::new_cyclic(|own| Self { manifest, targets, tokens, masker, call_rates, ledger, own: own.clone() });
         for ready in gateway.targets.iter().filter_map(|target| target.ready().ok()) {
             gateway.check_tool_names(&ready)?;
         }
-        Ok(Arc::new(gateway))
+        Ok(gateway)
     }
 
     /// Tries once more for the description of a target that has none.

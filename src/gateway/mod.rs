@@ -16,13 +16,14 @@ mod target;
 mod tools;
 mod writes;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub use call::{Call, Sent};
 pub use live::Live;
 pub use status::{Condition, Status, TargetStatus};
 pub use target::{Ready, Target};
 pub use tools::Tool;
+pub use writes::{Kept, Recorded, Rollback, StoreSource, moment, run_heading, stopped_by, with_progress};
 
 pub use crate::sources::LoadError;
 use crate::{auth::Tokens, call::Masker, manifest::Manifest};
@@ -35,6 +36,9 @@ pub struct Gateway {
     /// Knows every configured secret.
     masker: Masker,
     call_rates: Arc<limits::CallRates>,
+    ledger: writes::Ledger,
+    /// For work that outlives its request.
+    own: Weak<Self>,
 }
 
 impl Gateway {
@@ -53,6 +57,10 @@ impl Gateway {
     /// Whether any target's description has loaded.
     pub fn is_ready(&self) -> bool {
         self.targets.iter().any(|target| target.ready().is_ok())
+    }
+
+    fn shared(&self) -> Arc<Self> {
+        self.own.upgrade().expect("a gateway exists only within its Arc")
     }
 
     fn result_bytes(&self) -> usize {

@@ -103,6 +103,9 @@ impl Gateway {
             return Box::pin(self.write(call, apply)).await.map(|result| self.output(result));
         }
         let address = address.iter().filter_map(|(name, value)| Some(((*name).into(), (*value)?.as_str().into())));
+        if self.manifest.spec.writes.journal_reads {
+            Box::pin(self.journal_read(&call)).await?;
+        }
         call.send_now().await?.exchange().result(&view, &address.collect())
     }
 

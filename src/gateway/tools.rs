@@ -98,6 +98,7 @@ impl Gateway {
             .applying(caller, ready.iter().map(|ready| &**ready)),
             Tool::new("health", "Check that each API is reachable and signed in.", &[], json!({})),
         ];
+        tools.extend(self.write_tools(caller));
         tools.extend(
             self.manifest.spec.dispatchers.iter().filter_map(|dispatcher| self.dispatcher_tool(caller, dispatcher)),
         );

@@ -1,31 +1,152 @@
-//! The one door for writes.
+//! The one door for writes: planning, applying, rolling back, and the journal.
 
+mod apply;
+mod history;
+mod ledger;
+mod lookups;
+mod observe;
+mod page;
+mod planner;
+mod recorded;
+mod rollback;
+mod runner;
+mod survey;
+mod tools;
+
+pub use apply::with_progress;
+pub use history::heading as run_heading;
+pub use ledger::{Ledger, StoreSource};
+pub use page::Kept;
+pub use recorded::{Recorded, stopped_by};
+pub use rollback::Rollback;
 use serde_json::{Value, json};
+pub use tools::moment;
 
-use super::{Call, Gateway, input::Input, route::Turn};
+use super::{Call, Gateway, Ready, call::Found};
 use crate::{
+    auth::Caller,
     call::{Code, Failure},
-    manifest::{Access, WriteMode},
+    catalog::Lookup,
+    manifest::{Access, Metadata, WriteMode},
+    plan::{Address, Change, Stale, Write},
+    store::{Event, Kind, Owner},
 };
 
 impl Gateway {
-    /// Previews a write, or with `apply` sends it.
+    /// Plans one write and, with `apply`, applies that plan.
     pub(super) async fn write(&self, call: Call, apply: bool) -> Result<Value, Failure> {
-        if !apply {
-            return Ok(json!({"applied": false, "changes": [{"request": call.preview()}]}));
+        if apply {
+            if call.ready().writes.mode != WriteMode::Immediate {
+                return Err(Failure::new(Code::WritesDisabled, "`apply` needs writes.mode: immediate")
+                    .hint("Call without `apply` for a plan."));
+            }
+            may_write(&call.caller)?;
         }
-        if call.ready().writes.mode != WriteMode::Immediate {
-            return Err(Failure::new(Code::WritesDisabled, "`apply` needs writes.mode: immediate"));
-        }
-        if call.caller.access != Access::Write {
-            return Err(Failure::new(Code::Forbidden, "this token may only read"));
-        }
-        let sent = call.send().await?;
-        sent.exchange().succeeded()?;
-        Ok(sent.exchange().summary(self.result_bytes()).into())
+        self.write_one(&call.caller, call.change(), apply).await
     }
 
-    pub(super) async fn write_tool(&self, _: &mut Turn<'_>, name: &str, _: Input) -> Result<Value, Failure> {
-        Err(Failure::new(Code::WritesDisabled, format!("`{name}` is not offered")))
+    async fn write_one(&self, caller: &Caller, change: Change, apply: bool) -> Result<Value, Failure> {
+        let plan = self.plan(caller, vec![change], None).await?;
+        let kept = self.keep(caller, &plan).await?;
+        let (Some(kept), true) = (&kept, apply) else { return Ok(self.page(caller, &plan, kept.as_ref(), 0)) };
+        let mut result = self.apply(caller, &kept.id, &plan.summary(), false).await?;
+        // The reply is where a read has it.
+        for key in ["status", "content_type", "headers", "encoding", "body"] {
+            let change = result.pointer_mut("/changes/0").and_then(Value::as_object_mut);
+            if let Some(value) = change.and_then(|change| change.shift_remove(key)) {
+                result[key] = value;
+            }
+        }
+        Ok(result)
     }
+
+    /// Records a read before it is sent.
+    pub(super) async fn journal_read(&self, call: &Call) -> Result<(), Failure> {
+        let facts = json!({"target": call.ready().name, "operation": call.entry().operation().key});
+        let event = Event { kind: Kind::Read, facts, body: Some(json!({"path": call.arguments.path})) };
+        Ok(self.store().await?.note(&self.owner(&call.caller), event).await?)
+    }
+
+    fn owner(&self, caller: &Caller) -> Owner {
+        let Metadata { name, namespace } = &self.manifest.metadata;
+        let gateway = namespace.as_ref().map_or_else(|| name.clone(), |namespace| format!("{namespace}/{name}"));
+        Owner { gateway, caller: caller.id.to_string() }
+    }
+
+    /// Checks a call that a plan holds. `removes` is for the undo of a create, which is the one
+    /// delete that needs no `allowDestructive`.
+    fn prepare_planned(
+        &self,
+        caller: &Caller,
+        target: &str,
+        address: &Address,
+        removes: bool,
+    ) -> Result<Call, Failure> {
+        let found = self.locate(caller, target, &address.operation)?;
+        self.prepare_waiving(caller, found, address.arguments.clone(), removes)
+    }
+
+    /// An operation within a target's reach, whatever its effect.
+    fn locate(&self, caller: &Caller, target: &str, key: &str) -> Result<Found, Failure> {
+        let gone =
+            || Failure::new(Code::Forbidden, format!("`{key}` of target `{target}` is not offered by this gateway"));
+        let target = self.targets_for(caller, Some(target))?.pop().ok_or_else(gone)?.clone();
+        let ready = target.ready()?;
+        let Lookup::Found(entry) = ready.catalog.find(key) else { return Err(gone()) };
+        Ok(Found { index: entry.operation().index, target, ready })
+    }
+}
+
+impl Ready {
+    fn admit_writes(&self, caller: &Caller) -> Result<(), Failure> {
+        if self.writes.mode == WriteMode::Disabled {
+            return Err(Failure::new(Code::WritesDisabled, format!("writes to `{}` are disabled", self.name))
+                .hint("Only the gateway's owner can change that, with writes.mode."));
+        }
+        may_write(caller)
+    }
+}
+
+fn may_write(caller: &Caller) -> Result<(), Failure> {
+    if caller.access == Access::Read { Err(Failure::new(Code::Forbidden, "this token may only read")) } else { Ok(()) }
+}
+
+impl Call {
+    fn address(&self) -> Address {
+        Address { operation: self.entry().operation().key.clone(), arguments: self.arguments.clone() }
+    }
+
+    fn change(&self) -> Change {
+        Change { target: Some(self.ready().name.to_string()), address: self.address(), ..Change::default() }
+    }
+
+    fn as_write(&self) -> Write<'_> {
+        let ready = self.ready();
+        Write::new(&ready.catalog, self.entry(), &self.arguments, self.effect, &ready.signer.masker())
+    }
+}
+
+/// The fields that are not as planned, each marked with the members of `whose`.
+fn stale_fields(whose: &Value, stale: &[Stale]) -> Vec<Value> {
+    let marked = |stale: &Stale| {
+        let mut field = whose.clone();
+        (field["field"], field["expected"], field["found"]) =
+            (json!(stale.field), json!(stale.expected), json!(stale.found));
+        crate::call::shrink(&mut field, 600);
+        field
+    };
+    stale.iter().map(marked).collect()
+}
+
+fn stale_plan(fields: Vec<Value>) -> Failure {
+    let names: indexmap::IndexSet<_> = fields.iter().filter_map(|field| field["field"].as_str()).collect();
+    let names = names.into_iter().take(10).collect::<Vec<_>>().join(", ");
+    Failure::new(Code::StalePlan, format!("what the plan touches is not as expected: {names}"))
+        .hint("Look at what changed, and plan again.")
+        .with("fields", fields)
+}
+
+/// Whether it can be the id of a plan or a run, and so is worth asking the database for.
+fn is_id(text: &str) -> bool {
+    text.len() <= 64 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{KeyRef, Origin};
+use super::{KeyRef, Origin, WriteRule};
 
 /// Rules about an API's operations and fields: written here, or in the one file or ConfigMap key
 /// that this names.
@@ -23,6 +23,9 @@ pub struct Policy {
     /// Effects that replace the gateway's own verdict. Of several that match, the strongest counts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<EffectRule>,
+    /// Rules about writes: what may change, what must exist, and how a change is seen and undone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<WriteRule>,
 }
 
 impl Policy {

@@ -23,6 +23,8 @@ pub struct Writes {
     pub max_batch: u32,
     /// How long a plan can be applied.
     pub plan_ttl: Span,
+    /// Record each read in the journal too: who called which operation, and when.
+    pub journal_reads: bool,
 }
 
 impl Default for Writes {
@@ -33,6 +35,7 @@ impl Default for Writes {
             allow_force: false,
             max_batch: 25,
             plan_ttl: Span(Duration::from_hours(1)),
+            journal_reads: false,
         }
     }
 }
@@ -52,6 +55,7 @@ impl Writes {
             allow_force: least(self.allow_force, by.allow_force),
             max_batch: least(self.max_batch, by.max_batch),
             plan_ttl: least(self.plan_ttl, by.plan_ttl),
+            journal_reads: self.journal_reads,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The MCP front end: the gateway's tools in rmcp's types, for any transport.
 
+mod progress;
+
 use std::sync::Arc;
 
 use rmcp::{
@@ -74,7 +76,11 @@ impl ServerHandler for Handler {
             context.meta.get(name).and_then(Value::as_str).or_else(|| headers?.get(name)?.to_str().ok())
         });
         let (gateway, arguments) = (self.live.gateway(), request.arguments.unwrap_or_default());
-        parent.continued(call(&gateway, self.caller(&context)?, &request.name, arguments)).await.map(Into::into)
+        let answer = parent.continued(call(&gateway, self.caller(&context)?, &request.name, arguments));
+        match context.meta.get_progress_token() {
+            Some(token) => Box::pin(progress::notifying(&context.peer, token, answer)).await.map(Into::into),
+            None => answer.await.map(Into::into),
+        }
     }
 }
 

@@ -38,3 +38,4 @@ pub use overlay::{Overlaid, Overlay, OverlayError};
 pub use portable::{portable_name, real_name};
 pub use prose::{clip, json_size, one_line};
 pub use reserved::{is_among, overrides_method};
+pub use yaml::to_json as yaml_to_json;

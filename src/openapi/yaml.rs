@@ -12,7 +12,8 @@ const DEEPEST: usize = 200;
 /// How much text anchors, aliases and merge keys may copy in all.
 const MOST_COPIED: usize = 32 << 20;
 
-pub(super) fn to_json(yaml: &str) -> Result<String, String> {
+/// Numbers keep every digit.
+pub fn to_json(yaml: &str) -> Result<String, String> {
     let mut writer = Writer { json: Vec::with_capacity(yaml.len()), ..Writer::default() };
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event.map_err(|error| error.to_string())?;

@@ -73,8 +73,10 @@ impl Server {
             shutdown.await;
             tracing::info!("stopping");
             stop.cancel();
+            live.gateway().stop_runs().await;
         };
         tokio::join!(signalled, connections::serve(listener, routes, stop.clone()));
+        live.gateway().close().await;
         Ok(())
     }
 }
@@ -91,10 +93,12 @@ pub async fn serve_stdio(setup: Setup, admin_listen: Option<SocketAddr>) -> anyh
             Err(_) => anyhow::bail!("the client did not begin as MCP requires"),
         }
     };
-    tokio::select! {
+    let outcome = tokio::select! {
         outcome = serving => outcome,
         () = shutdown_signal() => Ok(()),
-    }
+    };
+    live.gateway().close().await;
+    outcome
 }
 
 /// Reloading and the admin listener, which run until the set is dropped.

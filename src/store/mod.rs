@@ -24,6 +24,8 @@ pub use open::{Location, write_private};
 pub use plans::StoredPlan;
 pub use runs::{About, Claim, LEASE, Outcome, Reach, Run, RunFilter};
 
+use crate::call::{Code, Failure};
+
 /// An open database and the keys that seal what is in it.
 #[derive(Debug)]
 pub struct Store {
@@ -38,6 +40,8 @@ pub struct Store {
 pub enum StoreError {
     #[error("the database failed: {0}")]
     Database(#[from] sqlx::Error),
+    #[error("the database does not accept connections")]
+    Away,
     #[error("the database cannot be brought up to date: {0}")]
     Migration(sqlx::migrate::MigrateError),
     #[error("the store was written by a newer release of Gatewright; upgrade this one")]
@@ -52,6 +56,19 @@ pub enum StoreError {
     Broken(String),
     #[error("the run's lease expired, so it may send nothing more")]
     LeaseLost,
+}
+
+impl StoreError {
+    /// Whether the database is out of reach, and may be back later.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Away | Self::Database(sqlx::Error::Io(_)))
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self::new(Code::JournalFailure, error.to_string()).hint("Nothing is written that the journal cannot record.")
+    }
 }
 
 impl Store {

@@ -98,7 +98,7 @@ async fn connect(url: &str, settings: &'static str) -> Result<AnyPool, StoreErro
         .acquire_timeout(Duration::from_secs(5))
         .after_connect(move |connection, _| Box::pin(async move { connection.execute(settings).await.map(drop) }));
     pool.connect_with(options).await.map_err(|error| match error {
-        sqlx::Error::PoolTimedOut => StoreError::Unusable("the database does not accept connections".into()),
+        sqlx::Error::PoolTimedOut => StoreError::Away,
         other => other.into(),
     })
 }

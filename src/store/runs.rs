@@ -245,8 +245,22 @@ impl Store {
         if event.kind == Kind::Intent && run.outcome != Outcome::Running {
             return Err(StoreError::LeaseLost);
         }
+        // An outcome is stated again when the answer to its commit was lost.
+        if matches!(event.kind, Kind::Applied | Kind::Refused) && !run.in_flight {
+            return Ok(());
+        }
+        let undoes = event.facts["undoes"]["run"].as_str().zip(event.facts["undoes"]["change"].as_i64());
+        if let Some((earlier, change)) = undoes.filter(|_| event.kind == Kind::Applied) {
+            let insert = sqlx::query("INSERT INTO undone (run, change) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+            insert.bind(earlier).bind(change).execute(&mut *writer.transaction).await?;
+        }
         writer.advance(&mut run, event).await?;
         writer.commit().await.map(drop)
+    }
+
+    /// The changes of a run that an `applied` entry of a later one names under `undoes`.
+    pub async fn undone(&self, run: &str) -> Result<Vec<i64>, StoreError> {
+        Ok(sqlx::query_scalar("SELECT change FROM undone WHERE run = $1").bind(run).fetch_all(&self.pool).await?)
     }
 
     pub async fn renew(&self, run: &str) -> Result<(), StoreError> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::acts::DESTROYING;
 use crate::catalog::words::{Vocabulary, words};
 
-const GROUPS: [&str; 6] = ["path", "query", "header", "cookie", "body", "multipart"];
+pub const GROUPS: [&str; 6] = ["path", "query", "header", "cookie", "body", "multipart"];
 
 /// One entry of a rule's `when`, such as `body.method: delete`.
 pub struct Condition {

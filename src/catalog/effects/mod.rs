@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use self::arguments::Condition;
+pub use self::arguments::{Condition, GROUPS};
 use super::{binding::Binder, template::Outline, words::words};
 use crate::{
     manifest::{Effect, EffectRule},

@@ -47,3 +47,6 @@ CREATE INDEX runs_by_gateway ON runs (gateway, started_at);
 CREATE INDEX runs_by_caller ON runs (caller, started_at);
 CREATE INDEX runs_by_label ON runs (label, started_at);
 CREATE INDEX runs_by_outcome ON runs (outcome, started_at);
+
+-- An index of the changes that a later run has undone.
+CREATE TABLE undone (run TEXT NOT NULL, change BIGINT NOT NULL, PRIMARY KEY (run, change));

@@ -1,0 +1,253 @@
+//! Applies a plan at most once, in a task that outlives the request.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, PoisonError},
+    time::Duration,
+};
+
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use super::{
+    lookups::Sources,
+    page::{expired, not_yours},
+    planner::{all_at_once, check_size},
+    runner::Runner,
+    stale_fields, stale_plan,
+    survey::Survey,
+};
+use crate::{
+    auth::Caller,
+    call::{Code, Failure},
+    gateway::Gateway,
+    plan::{Plan, Seen, Step},
+    store::{About, Claim, Outcome, Reach, Run},
+};
+
+/// How long a caller waits before being told that the run goes on.
+const PATIENCE: Duration = Duration::from_secs(20);
+const POLL: Duration = Duration::from_millis(250);
+
+/// The upstream's replies by change, of which the journal keeps less. `None` if another ran the plan.
+pub(super) type Replies = Option<Arc<HashMap<usize, Value>>>;
+pub(super) type Applying = Shared<BoxFuture<'static, Result<Replies, Failure>>>;
+
+tokio::task_local! {
+    static PROGRESS: Box<dyn Fn(usize, usize) + Send + Sync>;
+}
+
+/// Tells `report` how many of a plan's changes are applied, while `call` waits for a run.
+pub fn with_progress<F: Future>(
+    report: impl Fn(usize, usize) + Send + Sync + 'static,
+    call: F,
+) -> impl Future<Output = F::Output> {
+    PROGRESS.scope(Box::new(report), call)
+}
+
+fn check_summary(given: &str, own: &str) -> Result<(), Failure> {
+    if given == own {
+        return Ok(());
+    }
+    Err(Failure::invalid("`summary` is not that of this plan").hint("Give the plan's summary word for word."))
+}
+
+impl Gateway {
+    /// Starts the plan's one run, or joins it, and tells how it stands.
+    pub(super) async fn apply(&self, caller: &Caller, id: &str, summary: &str, force: bool) -> Result<Value, Failure> {
+        super::may_write(caller)?;
+        let deadline = Instant::now() + PATIENCE;
+        let mut own = None;
+        if self.run_of_plan(caller, id, summary).await?.is_none() {
+            match self.applicable(caller, id, summary, force).await {
+                Ok(plan) => own = Some(self.start(caller, id, plan, force)),
+                // A plan is deleted when its run ends, which it may just have.
+                Err(_) if self.run_of_plan(caller, id, summary).await?.is_some() => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        let (mut replies, mut told) = (None, None);
+        loop {
+            if let Some(applying) = own.clone()
+                && let Ok(ended) = tokio::time::timeout(POLL, applying).await
+            {
+                (replies, own) = (ended?, None);
+            }
+            let run = match self.run_of_plan(caller, id, summary).await {
+                // The run itself will say what the loss of the store has done to it.
+                Err(_) if own.is_some() => None,
+                run => run?,
+            };
+            let is_over = own.is_none() && run.as_ref().is_some_and(|run| run.outcome != Outcome::Running);
+            let counts = run.as_ref().map(|run| (usize::try_from(run.applied).unwrap_or(0), run.about.changes));
+            if let Some((applied, total)) = counts.filter(|_| counts != told && (told.is_some() || !is_over)) {
+                told = counts;
+                PROGRESS.try_with(|report| report(applied, total)).ok();
+            }
+            match run {
+                Some(run) if is_over => return self.report(caller, &run, replies).await,
+                run if Instant::now() >= deadline || (own.is_none() && self.ledger.runs.stop.is_cancelled()) => {
+                    let (applied, total) = counts.unzip();
+                    let hint = "Call apply_plan again with the same arguments for progress.";
+                    return Ok(
+                        json!({"run": run.map(|run| run.id), "outcome": Outcome::Running, "applied": applied.unwrap_or(0),
+                        "total": total, "plan": id, "summary": summary, "hint": hint}),
+                    );
+                }
+                _ if own.is_none() => sleep(POLL).await,
+                _ => {}
+            }
+        }
+    }
+
+    /// The summary of one of the caller's plans, also once it has run.
+    pub async fn summary_of(&self, caller: &Caller, id: &str) -> Result<String, Failure> {
+        self.admit_writer(caller)?;
+        let planned = self.stored_plan(caller, id).await.map(|(plan, _)| plan.summary());
+        match planned {
+            Err(failure) if failure.code == Code::AlreadyApplied => {
+                self.store().await?.run_of_plan(id).await?.map(|run| run.about.summary).ok_or(failure)
+            }
+            planned => planned,
+        }
+    }
+
+    async fn run_of_plan(&self, caller: &Caller, id: &str, summary: &str) -> Result<Option<Run>, Failure> {
+        if !super::is_id(id) {
+            return Err(expired());
+        }
+        let Some(run) = self.store().await?.run_of_plan(id).await? else { return Ok(None) };
+        if run.owner != self.owner(caller) {
+            return Err(not_yours());
+        }
+        check_summary(summary, &run.about.summary).map(|()| Some(run))
+    }
+
+    /// The plan, if this caller may apply it under the manifest as it is now.
+    async fn applicable(&self, caller: &Caller, id: &str, summary: &str, force: bool) -> Result<Plan, Failure> {
+        let (plan, kept) = self.stored_plan(caller, id).await?;
+        if kept.expires <= Timestamp::now() {
+            return Err(expired());
+        }
+        check_summary(summary, &plan.summary())?;
+        self.check_origins(caller, &plan)?;
+        self.admit_plan(caller, &plan)?;
+        for target in self.targets.iter().filter(|target| plan.origins.contains_key(target.name())) {
+            let writes = target.ready()?.writes;
+            if force && !writes.allow_force {
+                return Err(Failure::new(Code::Forbidden, "`force` needs writes.allowForce").hint("Plan again."));
+            }
+            if plan.undoes().is_empty() {
+                check_size(plan.steps.iter().filter(|step| step.target() == target.name()).count(), writes.max_batch)?;
+            }
+        }
+        Ok(plan)
+    }
+
+    fn start(&self, caller: &Caller, id: &str, plan: Plan, force: bool) -> Applying {
+        let runs = &self.ledger.runs;
+        let key = (caller.id.clone(), id.to_owned());
+        let mut applying = runs.applying.lock().unwrap_or_else(PoisonError::into_inner);
+        let started = applying.entry(key.clone()).or_insert_with(|| {
+            let (gateway, caller) = (self.shared(), caller.clone());
+            let task = runs.tasks.spawn(async move {
+                let ended = gateway.claim_and_run(&caller, &key.1, &plan, force).await;
+                gateway.ledger.runs.applying.lock().unwrap_or_else(PoisonError::into_inner).remove(&key);
+                ended
+            });
+            let broke = |_| {
+                Err(Failure::new(Code::JournalFailure, "the run broke off").hint("list_runs shows how far it got."))
+            };
+            task.map(move |joined| joined.unwrap_or_else(broke)).boxed().shared()
+        });
+        started.clone()
+    }
+
+    async fn claim_and_run(&self, caller: &Caller, id: &str, plan: &Plan, force: bool) -> Result<Replies, Failure> {
+        let store = self.store().await?;
+        let mut survey = Survey::new(self, caller, plan.stand_ins.clone());
+        // This comes before the claim, so that a stale plan is not used up and can still be forced.
+        let checked = self.ledger.runs.stop.run_until_cancelled(survey.check_again(plan, force)).await;
+        let sources = match checked.unwrap_or_else(|| Err(super::runner::stopping())) {
+            Ok(sources) => sources,
+            // What has changed may be the work of a replica that won the race.
+            Err(failure) => return store.run_of_plan(id).await?.map(|_| None).ok_or(failure),
+        };
+        match store.claim(&self.owner(caller), about(id, plan, force)).await? {
+            Claim::Won(run) => {
+                Runner::new(survey, store, plan, run, force).run(sources).await.map(|replies| Some(replies.into()))
+            }
+            Claim::Lost(_) => Ok(None),
+        }
+    }
+}
+
+fn about(id: &str, plan: &Plan, forced: bool) -> About {
+    let reach = plan.origins.iter().map(|(target, origin)| {
+        let own = plan.steps.iter().filter(|step| step.target() == target);
+        let operations: indexmap::IndexSet<_> = own.map(|step| step.change.address.operation.clone()).collect();
+        Reach { target: target.clone(), origin: origin.clone(), operations: operations.into_iter().collect() }
+    });
+    About {
+        plan: id.into(),
+        summary: plan.summary(),
+        label: plan.label.clone(),
+        changes: plan.steps.len(),
+        forced,
+        undoes: plan.undoes().into_iter().map(str::to_owned).collect(),
+        reach: reach.collect(),
+    }
+}
+
+impl Step {
+    pub(super) fn removes(&self) -> bool {
+        self.undoing.as_ref().is_some_and(|undoing| undoing.removes)
+    }
+}
+
+impl Survey<'_> {
+    /// Reads everything again, and holds the whole plan to today's policy, before its first write.
+    async fn check_again(&mut self, plan: &Plan, force: bool) -> Result<Vec<Sources>, Failure> {
+        let (mut calls, mut faults) = (Vec::new(), Vec::new());
+        for (step, number) in plan.steps.iter().zip(1..) {
+            match self.gateway.prepare_planned(self.caller, step.target(), &step.change.address, step.removes()) {
+                Ok(call) => calls.push(call),
+                Err(fault) => faults.push((number, fault)),
+            }
+        }
+        all_at_once(std::mem::take(&mut faults), plan.steps.len())?;
+        self.read(plan.steps.iter().filter_map(|step| Some((step.target().into(), step.watch.clone()?))).collect())
+            .await;
+
+        let mut stale = Vec::new();
+        for ((step, call), number) in plan.steps.iter().zip(&calls).zip(1..) {
+            let (Some(guard), Some(watch)) = (&step.guard, &step.watch) else { continue };
+            match self.real.get(&watch.object(step.target())) {
+                Some(Seen::Unreadable(Some(failure))) => return Err(failure.clone()),
+                Some(seen) if !super::runner::overrides(force, step, call) => {
+                    stale.extend(stale_fields(&json!({"change": number}), &guard.check(watch, seen)));
+                }
+                _ => {}
+            }
+        }
+        if !stale.is_empty() {
+            return Err(stale_plan(stale));
+        }
+        let mut all_sources = Vec::new();
+        for ((step, call), number) in plan.steps.iter().zip(&calls).zip(1..) {
+            let checked = self.resolve_references(&call.found, &mut call.address()).await.and_then(|sources| {
+                self.advance(call, &call.as_write(), &sources, step.undoing.is_some()).map(|_| sources)
+            });
+            match checked {
+                Ok(sources) => all_sources.push(sources),
+                Err(fault) => faults.push((number, fault)),
+            }
+        }
+        all_at_once(faults, plan.steps.len()).map(|()| all_sources)
+    }
+}

@@ -1,0 +1,150 @@
+//! The gateway's store, opened when it is first needed, and the runs that are under way.
+
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Arc, Mutex, Weak},
+    time::Duration,
+};
+
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::OnceCell;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::apply::Applying;
+use crate::{
+    gateway::{Gateway, LoadError},
+    manifest::{Spec, WriteMode},
+    sources::Reader,
+    store::{KeyRing, Location, Store, StoreError},
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(60);
+
+/// Where a store is, and its key ring unless it keeps its own.
+pub struct StoreSource {
+    location: Option<Location>,
+    keys: Option<SecretString>,
+}
+
+impl StoreSource {
+    pub fn read(reader: &mut Reader<'_>, spec: &Spec) -> Result<Self, LoadError> {
+        let state = spec.state.clone().unwrap_or_default();
+        let location = match (&reader.setup.state, &state.postgres, &state.sqlite) {
+            (Some(url), ..) if url.contains("://") => Some(Location::Postgres(url.as_str().into())),
+            (Some(path), ..) => Some(Location::Sqlite(PathBuf::from(path))),
+            (None, Some(url), _) => Some(Location::Postgres(reader.secret("state.postgres", url.origin())?)),
+            (None, None, Some(sqlite)) => Some(Location::Sqlite(reader.setup.resolve(&sqlite.path))),
+            (None, None, None) => None,
+        };
+        let keys = spec.keys.as_ref().map(|keys| reader.secret("keys", keys.origin())).transpose()?;
+        let source = Self { location, keys };
+        source.ring().map_err(|cause| LoadError::at("keys", cause))?;
+        Ok(source)
+    }
+
+    pub fn location(&self) -> Result<Location, StoreError> {
+        self.location.clone().map_or_else(Location::of_user, Ok)
+    }
+
+    pub fn ring(&self) -> Result<Option<KeyRing>, StoreError> {
+        Ok(self.keys.as_ref().map(|keys| KeyRing::parse(keys.expose_secret())).transpose()?)
+    }
+
+    pub async fn open(&self) -> Result<Store, StoreError> {
+        Store::open(&self.location()?, self.ring()?).await
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        let same_place = match (&self.location, &other.location) {
+            (Some(Location::Sqlite(a)), Some(Location::Sqlite(b))) => a == b,
+            (Some(Location::Postgres(a)), Some(Location::Postgres(b))) => a.expose_secret() == b.expose_secret(),
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        same_place
+            && self.keys.as_ref().map(SecretString::expose_secret)
+                == other.keys.as_ref().map(SecretString::expose_secret)
+    }
+}
+
+/// The runs of this process. They outlive their requests, and reloads too.
+#[derive(Default)]
+pub(super) struct Runs {
+    pub tasks: TaskTracker,
+    pub stop: CancellationToken,
+    /// By caller and plan.
+    pub applying: Mutex<HashMap<(Arc<str>, String), Applying>>,
+}
+
+pub struct Ledger {
+    source: StoreSource,
+    store: Arc<OnceCell<Arc<Store>>>,
+    pub(super) runs: Arc<Runs>,
+}
+
+impl Ledger {
+    /// Opens nothing. It goes on with the store of `previous` if that is the same one.
+    pub fn new(source: StoreSource, previous: Option<&Self>) -> Self {
+        let store = previous.filter(|previous| previous.source.is_same(&source)).map(|previous| previous.store.clone());
+        Self {
+            source,
+            store: store.unwrap_or_default(),
+            runs: previous.map(|previous| previous.runs.clone()).unwrap_or_default(),
+        }
+    }
+}
+
+impl Gateway {
+    /// The store, which is opened, and made, by the first call.
+    pub async fn store(&self) -> Result<&Arc<Store>, StoreError> {
+        let open = async || {
+            let store = Arc::new(self.ledger.source.open().await?);
+            // A command may end before the first period does.
+            store.sweep().await?;
+            tokio::spawn(sweep(Arc::downgrade(&store)));
+            Ok(store)
+        };
+        self.ledger.store.get_or_try_init(open).await
+    }
+
+    /// Opens the store if the gateway needs one, so that a fault in its set-up shows at the start.
+    /// A database that is merely away stops only the writes.
+    pub async fn check_store(&self) -> Result<(), LoadError> {
+        let writes = self.manifest.spec.writes;
+        if writes.mode == WriteMode::Disabled && !writes.journal_reads {
+            return Ok(());
+        }
+        match self.store().await {
+            Err(cause) if cause.may_pass() => tracing::error!(%cause, "no write is possible until the store is back"),
+            Err(cause) => return Err(LoadError::at("state", cause)),
+            Ok(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Stops each run before its next write, and waits until it has recorded that.
+    pub async fn stop_runs(&self) {
+        let runs = &self.ledger.runs;
+        runs.stop.cancel();
+        runs.tasks.close();
+        runs.tasks.wait().await;
+    }
+
+    /// Stops the runs, and leaves a SQLite store as one file.
+    pub async fn close(&self) {
+        self.stop_runs().await;
+        if let Some(store) = self.ledger.store.get() {
+            store.close().await;
+        }
+    }
+}
+
+async fn sweep(store: Weak<Store>) {
+    loop {
+        tokio::time::sleep(SWEEP_EVERY).await;
+        let Some(store) = store.upgrade() else { return };
+        if let Err(cause) = store.sweep().await {
+            tracing::warn!(%cause, "expired plans cannot be swept");
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Plans the rollback of runs, from what the journal knows and what reads show now.
+
+use serde_json::{Value, json};
+
+use super::{recorded::Recorded, stale_fields, stale_plan, survey::Survey};
+use crate::{
+    auth::Caller,
+    call::{Code, Failure},
+    gateway::Gateway,
+    plan::{Change, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing, Unplanned, reversals},
+    store::{Outcome, Run, RunFilter},
+};
+
+/// What to roll back.
+pub struct Rollback {
+    pub run: Option<String>,
+    pub label: Option<String>,
+    /// Changes by number, each with its run unless there is only one.
+    pub only: Option<Vec<(Option<String>, usize)>>,
+    pub skip_stale: bool,
+}
+
+/// What becomes of one undo.
+enum Verdict {
+    Planned(Box<Step>),
+    /// The object is already as the undo would leave it.
+    Needless,
+    Stale(Vec<Stale>),
+}
+
+impl Gateway {
+    pub async fn plan_rollback(&self, caller: &Caller, wanted: Rollback) -> Result<Plan, Failure> {
+        let mut plan = Plan { skip_stale: wanted.skip_stale, ..Plan::default() };
+        let done = self.changes_to_undo(caller, &wanted, &mut plan).await?;
+        let (reversals, unplanned) = reversals(done);
+        plan.unplanned.extend(unplanned);
+
+        let mut survey = Survey::new(self, caller, StandIns::default());
+        let watches = reversals.iter().flat_map(|each| {
+            [&each.done.account.watch, &each.current]
+                .into_iter()
+                .flatten()
+                .map(|watch| (each.done.target.clone(), watch.clone()))
+        });
+        let watches = watches.collect();
+        survey.read(watches).await;
+        let (mut stale, mut refusal, mut passed_over) = (Vec::new(), None, false);
+        for reversal in &reversals {
+            match survey.reverse(reversal).await {
+                Ok(Verdict::Planned(step)) => plan.steps.push(*step),
+                Ok(Verdict::Needless) => passed_over = true,
+                Ok(Verdict::Stale(fields)) if wanted.skip_stale => {
+                    let names: Vec<_> = fields.iter().map(|stale| stale.field.as_str()).collect();
+                    plan.unplanned.push(reversal.done.left(format!("stale: {} changed since", names.join(", "))));
+                    passed_over = true;
+                }
+                Ok(Verdict::Stale(fields)) => stale.extend(stale_fields(&json!(reversal.done.of), &fields)),
+                Err(failure) if is_lasting(&failure) => {
+                    plan.unplanned.push(reversal.done.left(&failure.message));
+                    refusal.get_or_insert(failure);
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        if !stale.is_empty() {
+            return Err(stale_plan(stale).hint("Somebody has changed these since. `skip_stale` rolls back the rest."));
+        }
+        if plan.steps.is_empty() && !passed_over {
+            let why = plan.unplanned.first().map(|first| format!("nothing of it can be undone: {}", first.why));
+            let nothing = Failure::invalid(why.unwrap_or("it changed nothing that is still to be undone".into()));
+            return Err(refusal.unwrap_or(nothing).with("left_out", json!(plan.unplanned)));
+        }
+        Ok(plan)
+    }
+
+    async fn runs_to_undo(&self, caller: &Caller, wanted: &Rollback) -> Result<Vec<(Run, Vec<Recorded>)>, Failure> {
+        let label = match (&wanted.run, &wanted.label) {
+            (Some(run), None) => return Ok(vec![self.recorded_run(caller, run).await?]),
+            (None, Some(label)) => label,
+            _ => return Err(Failure::invalid("give either `run` or `label`")),
+        };
+        let (store, mut runs) = (self.store().await?, Vec::new());
+        let mut filter = RunFilter { label: Some(label.clone()), ..RunFilter::default() };
+        loop {
+            let (page, before) = self.visible_runs(caller, filter.clone(), 200).await?;
+            for run in page {
+                let recorded = Recorded::all(&store.entries(&run).await?);
+                runs.push((run, recorded));
+            }
+            filter.before = before;
+            match before {
+                None if runs.is_empty() => {
+                    return Err(Failure::invalid("no run within this caller's reach has that label"));
+                }
+                None => return Ok(runs),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The changes that were or may have been carried out and are not yet undone, in their order.
+    async fn changes_to_undo(&self, caller: &Caller, wanted: &Rollback, plan: &mut Plan) -> Result<Vec<Done>, Failure> {
+        let runs = self.runs_to_undo(caller, wanted).await?;
+        let is_meant = |(run, number): &(Option<String>, usize), of: &Origin| {
+            *number == of.change && run.as_ref().map_or(runs.len() == 1, |run| *run == of.run)
+        };
+        let (mut sent, mut undone_before, mut done) = (Vec::new(), 0, Vec::new());
+        for (run, recorded) in &runs {
+            if run.outcome == Outcome::Running {
+                return Err(
+                    Failure::invalid(format!("run {} has not ended", run.id)).hint("Wait for it, and try again.")
+                );
+            }
+            plan.origins.extend(run.about.reach.iter().map(|reach| (reach.target.clone(), reach.origin.clone())));
+            let undone = self.store().await?.undone(&run.id).await?;
+            for change in
+                recorded.iter().filter(|change| matches!(change.outcome, Outcome::Applied | Outcome::Indeterminate))
+            {
+                let of = Origin { run: run.id.clone(), change: change.number };
+                sent.push(of.clone());
+                if wanted.only.as_ref().is_some_and(|only| !only.iter().any(|each| is_meant(each, &of))) {
+                    continue;
+                }
+                let (target, operation) = (change.target.clone(), change.operation.clone());
+                match change.intent.clone() {
+                    _ if i64::try_from(of.change).is_ok_and(|number| undone.contains(&number)) => undone_before += 1,
+                    Some(intent) => done
+                        .push((change.seq, Done { of, target, operation, path: intent.path, account: intent.account })),
+                    None => plan.unplanned.push(Unplanned {
+                        of,
+                        operation,
+                        why: "its old values were pruned from the journal".into(),
+                    }),
+                }
+            }
+        }
+        if let Some((_, number)) = wanted.only.iter().flatten().find(|each| !sent.iter().any(|of| is_meant(each, of))) {
+            return Err(Failure::invalid(format!("`only` names change {number}, which is not one that was sent"))
+                .hint("list_runs shows a run's changes. With several runs, give each as RUN:NUMBER."));
+        }
+        if undone_before > 0 && done.is_empty() && plan.unplanned.is_empty() {
+            return Err(Failure::new(Code::AlreadyApplied, "it has already been rolled back"));
+        }
+        done.sort_by_key(|(seq, _)| *seq);
+        Ok(done.into_iter().map(|(_, done)| done).collect())
+    }
+}
+
+/// Whether it is policy that refuses, so that trying again would not help.
+fn is_lasting(failure: &Failure) -> bool {
+    matches!(failure.code, Code::Forbidden | Code::ProtectedValue | Code::InvalidArguments | Code::InvalidReference)
+}
+
+fn gone(field: &str) -> Verdict {
+    Verdict::Stale(vec![Stale { field: field.into(), expected: Value::Bool(true), found: Value::Bool(false) }])
+}
+
+impl Survey<'_> {
+    async fn reverse(&mut self, reversal: &Reversal) -> Result<Verdict, Failure> {
+        let Reversal { done, undo, current, .. } = reversal;
+        let (target, watch) = (done.target.as_str(), done.account.watch.as_ref());
+        let seen = self.state(target, watch);
+        let mut undoing = Undoing { of: done.of.clone(), restore: None, removes: false, counts: Default::default() };
+        let address = match (undo, watch, &seen) {
+            (Undo::Call(_), _, Seen::Present(_)) if done.account.action == crate::plan::Action::Delete => {
+                return Ok(Verdict::Needless);
+            }
+            (Undo::Call(address), ..) => address.clone(),
+            // Its old name is not its own again, and may be another's.
+            (_, Some(watch), _) if Some(watch) != current.as_ref() && !self.has_touched(target, watch) => {
+                return Ok(gone("(address)"));
+            }
+            (_, _, Seen::Unreadable(failure)) => {
+                return Err(failure.clone().unwrap_or(Failure::invalid("no read shows its object")));
+            }
+            (Undo::Remove { .. }, _, Seen::Absent) => return Ok(Verdict::Needless),
+            (Undo::Remove { delete, .. }, Some(watch), _) => {
+                let now = current.as_ref().and_then(|current| self.real.get(&current.object(target))?.value());
+                let Some(now) = now else { return Ok(gone("(exists)")) };
+                let (stale, counts) = reversal.check_created(watch, now);
+                if !stale.is_empty() {
+                    return Ok(Verdict::Stale(stale));
+                }
+                (undoing.removes, undoing.counts) = (true, counts);
+                delete.clone()
+            }
+            (Undo::Restore(restore), Some(watch), Seen::Present(object)) => {
+                let stale = restore.check(&seen);
+                if !stale.is_empty() {
+                    return Ok(Verdict::Stale(stale));
+                } else if restore.is_done(object) {
+                    return Ok(Verdict::Needless);
+                }
+                undoing.restore = Some(restore.clone());
+                let found = self.gateway.locate(self.caller, target, &restore.write.operation)?;
+                restore.request(&found.ready.catalog, watch, object).map_err(Failure::invalid)?
+            }
+            _ => return Ok(gone("(exists)")),
+        };
+        let call = self.gateway.prepare_planned(self.caller, target, &address, undoing.removes)?;
+        let sources = self.resolve_references(&call.found, &mut call.address()).await?;
+        let own = call.as_write().route.before().cloned();
+        // Today's rules may have the object read otherwise than it was.
+        let unread = own.filter(|own| !self.real.contains_key(&own.object(target)));
+        self.read(unread.map(|own| (target.to_owned(), own)).into_iter().collect()).await;
+        let step = self.step(&call, Change::default(), sources, Some(undoing)).await?;
+        if step.removes() && step.guard.is_none() {
+            return Err(Failure::invalid("no read shows whether its object is unchanged"));
+        }
+        Ok(Verdict::Planned(step.into()))
+    }
+}

@@ -1,0 +1,295 @@
+//! Sends a plan's writes, one at a time. Each intent is durable before its request leaves.
+
+use std::{collections::HashMap, time::Duration};
+
+use http::{StatusCode, header};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::{
+    lookups::Sources,
+    observe::Sight,
+    recorded::{Intent, Observed},
+    stale_fields, stale_plan,
+    survey::Survey,
+};
+use crate::{
+    call::{Code, Failure, shrink},
+    gateway::{Call, Sent},
+    plan::{Account, Action, Created, Guard, Plan, Route, Seen, Stale, Step, Watch, Write},
+    store::{Event, Kind, LEASE, Run, Store, StoreError},
+};
+
+/// The most of a request or a reply that the journal keeps. Old and new values are kept whole.
+const KEPT_BYTES: usize = 8000;
+/// How often, a second apart, the journal is asked to record what has already happened.
+const ATTEMPTS: usize = 4;
+
+pub(super) fn stopping() -> Failure {
+    Failure::new(Code::UpstreamUnavailable, "the gateway is shutting down")
+}
+
+/// Whether `force` sets staleness aside. It does not widen the one delete that is allowed anyway.
+pub(super) fn overrides(force: bool, step: &Step, call: &Call) -> bool {
+    force && (!step.removes() || call.ready().writes.allow_destructive)
+}
+
+pub(super) struct Runner<'a> {
+    survey: Survey<'a>,
+    store: &'a Store,
+    plan: &'a Plan,
+    run: Run,
+    force: bool,
+    /// The objects written so far, as they are if nobody else has touched them.
+    written: HashMap<String, Seen>,
+    created: HashMap<usize, Created>,
+    replies: HashMap<usize, Value>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(survey: Survey<'a>, store: &'a Store, plan: &'a Plan, run: Run, force: bool) -> Self {
+        let (written, created, replies) = Default::default();
+        Self { survey, store, plan, run, force, written, created, replies }
+    }
+
+    /// Gives the replies once the end is recorded. The journal says how it went.
+    pub async fn run(mut self, sources: Vec<Sources>) -> Result<HashMap<usize, Value>, Failure> {
+        let (store, id) = (self.store, self.run.id.clone());
+        // A task of its own: it must not wait for its turn at the store behind the run that polls it.
+        let renewing = tokio::spawn(renew(self.survey.gateway.shared(), id.clone()));
+        let _renewing = tokio_util::task::AbortOnDropHandle::new(renewing);
+        let mut stopped = None;
+        for ((step, sources), number) in self.plan.steps.iter().zip(&sources).zip(1..) {
+            if let Err(failure) = self.step(number, step, sources).await {
+                stopped = Some(failure.with("change", number));
+                break;
+            }
+        }
+        match insist(|| store.finish(&id, stopped.as_ref().map(|failure| json!(failure)))).await {
+            Ok(_) => Ok(self.replies),
+            Err(cause) => {
+                tracing::error!(run = id, %cause, "the end of a run cannot be recorded");
+                let hint =
+                    "No more is sent. Once the journal is back, apply_plan or list_runs tells how far the run got.";
+                let outcome = if self.replies.is_empty() && stopped.is_some() { "rejected" } else { "indeterminate" };
+                Err(Failure::from(cause).hint(hint).with("run", id).with("outcome", outcome))
+            }
+        }
+    }
+
+    async fn step(&mut self, number: usize, step: &Step, sources: &Sources) -> Result<(), Failure> {
+        let (gateway, caller) = (self.survey.gateway, self.survey.caller);
+        if gateway.ledger.runs.stop.is_cancelled() {
+            return Err(stopping());
+        }
+        let mut step = Step { shown: Value::Null, ..step.clone() };
+        self.plan.stand_ins.resolve(&mut step, |earlier| self.created.get(&earlier).ok_or(None))?;
+        let mut call = gateway.prepare_planned(caller, step.target(), &step.change.address, step.removes())?;
+        let sight = match &step.watch {
+            Some(watch) => gateway.observe(caller, step.target(), watch).await,
+            None => Seen::Unreadable(None).into(),
+        };
+        let stale = self.stale(&step, &sight.seen)?;
+        let mut facts = json!({"change": number, "target": step.target(), "operation": step.change.address.operation});
+        if !stale.is_empty() && !overrides(self.force, &step, &call) {
+            let failure = stale_plan(stale_fields(&json!({"change": number}), &stale));
+            if !(self.plan.skip_stale && step.removes() && stale.iter().all(Stale::is_about_dependants)) {
+                return Err(failure);
+            }
+            let body = json!(Observed { skipped: Some(failure.message), ..Observed::default() });
+            return Ok(self.record(Kind::Observed, &facts, body).await?);
+        }
+        let restore = step.undoing.as_ref().and_then(|undoing| undoing.restore.as_ref());
+        if let (Some(restore), Some(watch), Some(fresh)) = (restore, &step.watch, sight.seen.value()) {
+            let address = restore.request(&call.ready().catalog, watch, fresh).map_err(Failure::invalid)?;
+            call = gateway.prepare_planned(caller, step.target(), &address, false)?;
+        }
+        sight.condition(&mut call.request);
+
+        let write = call.as_write();
+        let account = write.forecast(&sight.seen);
+        write.enforce(&account, &sight.seen, step.undoing.is_some(), &self.survey.lookups.names(sources))?;
+        if account.no_op || (step.no_op && stale.is_empty()) {
+            return Ok(());
+        }
+        if let Some(undoing) = &step.undoing {
+            facts["undoes"] = json!(undoing.of);
+        }
+        let mut request = call.preview();
+        write.discretion.for_journal(&mut request);
+        shrink(&mut request, KEPT_BYTES);
+        let (reason, confidence) = (step.change.reason.clone(), step.change.confidence.clone());
+        let overridden = stale_fields(&json!({}), &stale);
+        let path = call.arguments.path.values().cloned().collect();
+        let intent = Intent { reason, confidence, request, path, overridden, account };
+        self.store
+            .record(&self.run.id, Event { kind: Kind::Intent, facts: facts.clone(), body: Some(json!(intent)) })
+            .await?;
+        self.replies.insert(number, Value::Null);
+
+        let (failure, is_known) = match call.send().await {
+            Ok(sent) => match sent.exchange().succeeded() {
+                Ok(()) => return self.settle(number, &facts, &call, &sent, intent.account, &sight).await,
+                Err(failure) => self.judge(&step, failure, sent.reply.status, &intent.account, &sight.seen).await,
+            },
+            Err(fault) => (fault.failure, !fault.may_have_arrived),
+        };
+        let failure = discreet(failure, &write);
+        self.record(if is_known { Kind::Refused } else { Kind::Unknown }, &facts, json!(failure)).await?;
+        Err(failure)
+    }
+
+    /// How the object differs from what the plan and the run's own writes lead it to expect.
+    fn stale(&self, step: &Step, fresh: &Seen) -> Result<Vec<Stale>, Failure> {
+        let (Some(planned), Some(watch)) = (&step.guard, &step.watch) else { return Ok(Vec::new()) };
+        if let Seen::Unreadable(Some(failure)) = fresh {
+            return Err(failure.clone());
+        }
+        let own = self.written.get(&watch.object(step.target()));
+        let mut guard =
+            own.and_then(|own| Guard::new(planned.scope.clone(), watch, own)).unwrap_or_else(|| planned.clone());
+        if let (Some(print), Some(undoing)) = (&mut guard.print, &step.undoing) {
+            print.extend(undoing.counts.clone());
+            print.retain(|_, value| !value.is_null());
+        }
+        let mut stale = guard.check(watch, fresh);
+        // The batch may first have taken the dependants away from what it deletes.
+        if step.action == Action::Delete && !step.removes() && !self.replies.is_empty() {
+            stale.retain(|stale| !(stale.is_about_dependants() && stale.found.as_u64() < stale.expected.as_u64()));
+        }
+        Ok(stale)
+    }
+
+    /// The failure that an error status means, and whether it is certain that nothing was written.
+    async fn judge(
+        &self,
+        step: &Step,
+        failure: Failure,
+        status: StatusCode,
+        account: &Account,
+        before: &Seen,
+    ) -> (Failure, bool) {
+        let is_known = match (status.as_u16(), &step.watch) {
+            (412, _) => {
+                let stale =
+                    Failure::new(Code::StalePlan, "the object changed just before the write").hint("Plan again.");
+                return (Failure { details: failure.details, ..stale }, true);
+            }
+            // A proxy gave up waiting, and the upstream behind it may not have.
+            (502 | 504 | 520..=524, _) => false,
+            // An upstream can fail after it has stored the change.
+            (500.., Some(watch)) => {
+                let after = self.survey.gateway.observe(self.survey.caller, step.target(), watch).await.seen;
+                let guard = Guard::new(Write::scope(account, &step.change.expect), watch, before);
+                matches!(after, Seen::Unreadable(_)) || guard.is_none_or(|guard| guard.check(watch, &after).is_empty())
+            }
+            _ => true,
+        };
+        (failure, is_known)
+    }
+
+    /// Records the reply, and then what the upstream really stored.
+    async fn settle(
+        &mut self,
+        number: usize,
+        facts: &Value,
+        call: &Call,
+        sent: &Sent<'_>,
+        mut account: Account,
+        before: &Sight,
+    ) -> Result<(), Failure> {
+        let (write, exchange, target) = (call.as_write(), sent.exchange(), &*call.ready().name);
+        let room = self.survey.gateway.result_bytes().saturating_sub(600) / self.plan.steps.len().min(25);
+        self.replies.insert(number, exchange.summary(room).into());
+        let status = sent.reply.status.as_u16();
+        let mut body = exchange.body();
+        body.iter_mut().for_each(|body| write.discretion.for_journal(body));
+        let location = sent.reply.headers.get(header::LOCATION).and_then(|location| location.to_str().ok());
+        let mut created = Created::new(body.clone(), location, &call.request.path);
+        if write.is_sensitive() {
+            // What it mints may go by any name.
+            body = None;
+        }
+        body.iter_mut().for_each(|body| _ = shrink(body, KEPT_BYTES));
+        self.record(Kind::Applied, facts, json!({"status": status, "body": body})).await?;
+
+        let (watch, after) = self.read_back(target, &write, &account, &before.seen, &mut created).await.unzip();
+        let after = after.unwrap_or(Seen::Unreadable(None));
+        let objects = [&account.watch, &watch].map(|watch| watch.as_ref().map(|watch| watch.object(target)));
+        let expected = objects[0].as_ref().and_then(|object| self.written.get(object).or(self.survey.real.get(object)));
+        let expected = expected.map_or_else(|| after.clone(), |expected| expected.moved(&before.seen, &after));
+        self.written.extend(objects.into_iter().flatten().map(|object| (object, expected.clone())));
+        account.settle(status, &before.seen, watch, &after);
+
+        let is_new = matches!(account.action, Action::Create | Action::Other);
+        let id = created.value(None, false).filter(|_| is_new);
+        let kept =
+            Some(created.clone()).filter(|_| is_new && !write.is_sensitive() && self.plan.stand_ins.wants(number));
+        self.created.insert(number, created);
+        let lingers = account.action == Action::Delete && after.value().is_some();
+        Ok(self
+            .record(
+                Kind::Observed,
+                facts,
+                json!(Observed { account: Some(account), id, created: kept, lingers, skipped: None }),
+            )
+            .await?)
+    }
+
+    async fn read_back(
+        &self,
+        target: &str,
+        write: &Write<'_>,
+        account: &Account,
+        before: &Seen,
+        created: &mut Created,
+    ) -> Option<(Watch, Seen)> {
+        let (gateway, caller) = (self.survey.gateway, self.survey.caller);
+        let watch = match &write.route {
+            Route::Collection(watch) => return gateway.find_created(caller, target, watch, created).await,
+            Route::Object(watch) => watch,
+            Route::None => {
+                created.address = created.value(None, false);
+                return None;
+            }
+        };
+        created.address = watch.last_variable().and_then(|name| watch.read.arguments.path.get(name)).cloned();
+        if let Some((renamed, old)) = before.value().and_then(|old| Some((watch.renamed(&account.fields, old)?, old))) {
+            let seen = gateway.observe(caller, target, &renamed).await.seen;
+            if seen.value().is_some_and(|new| new.get("id") == old.get("id")) {
+                return Some((renamed, seen));
+            }
+        }
+        Some((watch.clone(), gateway.observe(caller, target, watch).await.seen))
+    }
+
+    /// Records what has already happened.
+    async fn record(&self, kind: Kind, facts: &Value, body: Value) -> Result<(), StoreError> {
+        insist(|| self.store.record(&self.run.id, Event { kind, facts: facts.clone(), body: Some(body.clone()) })).await
+    }
+}
+
+/// An upstream's complaint may quote what was sent.
+fn discreet(mut failure: Failure, write: &Write<'_>) -> Failure {
+    failure.details.values_mut().for_each(|value| write.discretion.for_journal(value));
+    failure
+}
+
+async fn insist<T, F: Future<Output = Result<T, StoreError>>>(attempt: impl Fn() -> F) -> Result<T, StoreError> {
+    for _ in 1..ATTEMPTS {
+        if let Ok(done) = attempt().await {
+            return Ok(done);
+        }
+        sleep(Duration::from_secs(1)).await;
+    }
+    attempt().await
+}
+
+async fn renew(gateway: std::sync::Arc<crate::gateway::Gateway>, run: String) {
+    while let Ok(store) = gateway.store().await {
+        sleep(LEASE / 5).await;
+        if let Err(cause) = store.renew(&run).await {
+            tracing::warn!(run, %cause, "a run's lease cannot be renewed");
+        }
+    }
+}

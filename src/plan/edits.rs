@@ -1,0 +1,79 @@
+//! `{"$add": […], "$remove": […]}` in place of a list: an edit that does not restate the rest.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{
+    Rules, Seen,
+    values::{identity, is_hidden, members},
+};
+use crate::call::{Arguments, Failure};
+
+struct Edit {
+    field: String,
+    add: Vec<Value>,
+    remove: Vec<Value>,
+}
+
+/// The list edits of one body.
+#[derive(Default)]
+pub struct Edits(Vec<Edit>);
+
+impl Edits {
+    /// Takes the edits out of the body, and leaves what they add in their place.
+    pub fn take(arguments: &mut Arguments) -> Self {
+        let is_edit = |value: &Value| {
+            value
+                .as_object()
+                .is_some_and(|edit| !edit.is_empty() && edit.keys().all(|key| key == "$add" || key == "$remove"))
+        };
+        let fields = arguments.body.as_mut().and_then(Value::as_object_mut).into_iter().flatten();
+        let edits = fields.filter(|(_, value)| is_edit(value)).map(|(field, value)| {
+            let [add, remove] = ["$add", "$remove"].map(|key| value.get(key).map(members).unwrap_or_default().to_vec());
+            *value = add.clone().into();
+            Edit { field: field.clone(), add, remove }
+        });
+        Self(edits.collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Puts the edited lists into the body.
+    pub fn apply(&self, arguments: &mut Arguments, seen: &Seen, rules: &Rules<'_>) -> Result<(), Failure> {
+        for Edit { field, add, remove } in &self.0 {
+            let key = rules.fields().find_map(|(name, rule)| rule.key.as_deref().filter(|_| name == field));
+            let id = |item: &Value| identity(key.and_then(|key| item.get(key)).unwrap_or(item));
+            let in_other_shape = |list: &[Value]| {
+                key.is_none() && list.iter().any(Value::is_object) && !add.iter().chain(remove).all(Value::is_object)
+            };
+            let mut list = match (seen, seen.value().and_then(|object| object.get(field))) {
+                (Seen::Unreadable(Some(failure)), _) => return Err(failure.clone()),
+                (_, Some(Value::Null)) => Vec::new(),
+                (_, Some(value @ Value::Array(list))) if !is_hidden(value) && !in_other_shape(list) => list.clone(),
+                _ => {
+                    return Err(Failure::invalid(format!(
+                        "body.{field} cannot be edited: no read shows it as it is written"
+                    ))
+                    .hint("Give the whole list."));
+                }
+            };
+            let removed: HashSet<_> = remove.iter().map(id).collect();
+            list.retain(|item| !removed.contains(&id(item)));
+            let mut ids: indexmap::IndexMap<_, _> = list.iter().enumerate().map(|(at, item)| (id(item), at)).collect();
+            for item in add {
+                match *ids.entry(id(item)).or_insert(list.len()) {
+                    at if at == list.len() => list.push(item.clone()),
+                    at if key.is_some() => list[at] = item.clone(),
+                    _ => {}
+                }
+            }
+            if let Some(Value::Object(body)) = &mut arguments.body {
+                body.insert(field.clone(), list.into());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! The names of the objects that a change refers to.
+
+use std::{collections::HashMap, sync::Arc};
+
+use serde_json::Value;
+
+use super::values::identity;
+use crate::{
+    call::{Code, Failure},
+    manifest::{Reference, nearest},
+    openapi::clip,
+};
+
+/// Objects of one kind, as far as they have been looked up.
+#[derive(Clone, Debug, Default)]
+pub struct Directory {
+    names: HashMap<String, Option<String>>,
+    /// By name in lower case, with the name as it is.
+    ids: HashMap<String, Vec<(String, Value)>>,
+}
+
+impl Directory {
+    /// Adds an object under this id, or else under its own.
+    pub fn add(&mut self, id: Option<&Value>, object: &Value, reference: &Reference) {
+        let Some(id) = id.or(object.get(reference.id.as_deref().unwrap_or("id"))) else { return };
+        let fields = reference.name.as_deref().map_or(vec!["name", "title", "login", "username"], |name| vec![name]);
+        let name = fields.into_iter().find_map(|field| object[field].as_str());
+        if self.names.insert(identity(id), name.map(|name| clip(name, 80).into())).is_none()
+            && let Some(name) = name
+        {
+            self.ids.entry(name.to_lowercase()).or_default().push((name.into(), id.clone()));
+        }
+    }
+
+    pub fn has(&self, id: &Value) -> bool {
+        self.names.contains_key(&identity(id))
+    }
+
+    /// The ids of those with exactly this name or, if there are none, with it in another case.
+    fn named(&self, name: &str) -> Vec<&Value> {
+        let alike = self.ids.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        let any_exact = alike.iter().any(|(known, _)| known == name);
+        alike.iter().filter(|(known, _)| !any_exact || known == name).map(|(_, id)| id).collect()
+    }
+
+    /// The id of the one object that `given` is the id or the name of.
+    pub fn resolve(&self, field: &str, given: &Value) -> Result<Value, Failure> {
+        let refuse = |fault: String| Failure::new(Code::InvalidReference, format!("{field}: {fault}"));
+        let named = given.as_str().map(|name| self.named(name)).unwrap_or_default();
+        let shown = clip(&given.to_string(), 100).into_owned();
+        match (&named[..], self.has(given)) {
+            ([], true) => Ok(given.clone()),
+            ([only], is_id) if !is_id || identity(only) == identity(given) => Ok((*only).clone()),
+            ([], false) => {
+                let known = self.names.values().flatten().map(String::as_str);
+                let failure = refuse(format!("nothing has the id or the name {shown}"));
+                Err(match given.as_str().and_then(|name| nearest(name, known)) {
+                    Some(name) => failure.hint(format!("The nearest name is {}.", Value::from(name))),
+                    None => failure,
+                })
+            }
+            (several, _) => Err(refuse(format!("{shown} could mean more than one object"))
+                .hint("Give the id of one of them.")
+                .with("ids", several.iter().take(20).copied().cloned().collect::<Value>())),
+        }
+    }
+}
+
+/// A directory for each field of one change that holds ids.
+#[derive(Clone, Debug, Default)]
+pub struct Names(pub HashMap<String, Arc<Directory>>);
+
+impl Names {
+    pub fn of(&self, field: &str, id: &Value) -> Option<&str> {
+        self.0.get(field)?.names.get(&identity(id))?.as_deref()
+    }
+
+    pub(super) fn ids_named(&self, field: &str, name: &Value) -> Vec<String> {
+        let named = self.0.get(field).zip(name.as_str()).map(|(directory, name)| directory.named(name));
+        named.unwrap_or_default().into_iter().map(identity).collect()
+    }
+}

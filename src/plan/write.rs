@@ -1,0 +1,287 @@
+//! One write, held against what a read showed of its object.
+
+use http::Method;
+use serde_json::Value;
+
+use super::{
+    Account, Action, Address, Discretion, Field, Gap, Names, Restore, Route, Rules, Scope, Seen, Stale, Style, Undo,
+    Watch,
+    fields::{Comparison, Schemas},
+    json_patch,
+    route::{by_position, carried_over, found, sibling},
+    undo::without_body,
+    values::{at, identity, is_hidden, names_a_count, same, split},
+};
+use crate::{
+    call::{Arguments, Code, Failure, Masker, body_for},
+    catalog::{Catalog, Entry},
+    manifest::Effect,
+    openapi::{BodyKind, Types},
+};
+
+pub struct Write<'a> {
+    catalog: &'a Catalog,
+    entry: Entry<'a>,
+    /// With its secrets masked, its private fields concealed and its uploads given by their size.
+    pub shown: Address,
+    pub discretion: Discretion,
+    pub rules: Rules<'a>,
+    pub route: Route,
+    effect: Effect,
+    style: Style,
+    body_type: Option<(BodyKind, &'a str)>,
+}
+
+impl<'a> Write<'a> {
+    /// `arguments` have been checked, and `effect` is theirs.
+    pub fn new(catalog: &'a Catalog, entry: Entry<'a>, arguments: &Arguments, effect: Effect, masker: &Masker) -> Self {
+        let operation = entry.operation();
+        let rules = Rules::of(entry, arguments);
+        let real = Address { operation: operation.key.clone(), arguments: arguments.clone() };
+        let route = Route::find(catalog, entry, &real, &rules);
+        let body = body_for(catalog.description().signature(operation), arguments);
+        let body_type = body.map(|body| (body.kind, body.media_type.as_str()));
+        let style = match body_type.map_or("", |(_, media_type)| media_type) {
+            _ if operation.method == Method::PUT => Style::Replace,
+            media_type if media_type.contains("merge-patch") => Style::MergePatch,
+            _ if operation.method == Method::PATCH && arguments.body.as_ref().is_some_and(json_patch::is_one) => {
+                Style::JsonPatch
+            }
+            _ => Style::Merge,
+        };
+        let private = match &route {
+            Route::Object(watch) | Route::Collection(watch) => watch.private.clone(),
+            Route::None => rules.private().collect(),
+        };
+        let discretion = Discretion::new(catalog.description(), operation, arguments, private, masker.clone());
+        let shown = Address { operation: real.operation, arguments: discretion.arguments(arguments) };
+        Self { catalog, entry, shown, discretion, rules, route, effect, style, body_type }
+    }
+
+    pub fn is_sensitive(&self) -> bool {
+        self.effect == Effect::Sensitive
+    }
+
+    /// Whether the description lists this field, so that its name is no caller's prose.
+    pub fn declares(&self, field: &str) -> bool {
+        !Schemas::of(self.catalog, &self.shown, &Watch::default()).member(field).written.parts.is_empty()
+    }
+
+    /// What the write would do to the object as it was seen.
+    pub fn forecast(&self, seen: &Seen) -> Account {
+        let method = &self.entry.operation().method;
+        let is_deletion = *method == Method::DELETE;
+        let action = match (&self.route, seen) {
+            _ if is_deletion => Action::Delete,
+            _ if self.effect == Effect::Destructive && *method == Method::POST => Action::Other,
+            (Route::Collection(_), _) => Action::Create,
+            (Route::Object(_), Seen::Absent) if *method != Method::PATCH => Action::Create,
+            _ if self.shown.arguments.body.is_none() => Action::Other,
+            (Route::Object(_), _) => Action::Update,
+            (Route::None, _) if matches!(*method, Method::PUT | Method::PATCH) => Action::Update,
+            (Route::None, _) => Action::Other,
+        };
+        let watch = match &self.route {
+            Route::Object(watch) | Route::Collection(watch) => Some(watch.clone()),
+            Route::None => None,
+        };
+        let mut account = Account { action, watch, ..Account::default() };
+        let unwatched = Watch::default();
+        let watch = account.watch.as_ref().unwrap_or(&unwatched);
+        account.fields = match seen.value() {
+            Some(object) if is_deletion && self.has_no_other_arguments(watch) => removed(object),
+            before => self.compare(watch, before.filter(|_| action == Action::Update)),
+        };
+        let undo = match (self.rules.restore(), action) {
+            (Some(rule), _) => {
+                self.shown.by_rule(self.catalog, rule).map(Undo::Call).ok_or("its restore is out of reach".into())
+            }
+            _ if self.is_sensitive() => Err("it may send data out or grant access, which cannot be taken back".into()),
+            (_, Action::Delete) => Err("what is deleted cannot be restored".into()),
+            _ if self.effect == Effect::Destructive => Err("what it destroys cannot be restored".into()),
+            (_, Action::Create) => self.removal(watch),
+            (_, Action::Update) => self.restoration(watch, &account.fields, seen),
+            (_, Action::Other) => Err("the description shows no way to read or to undo what it does".into()),
+        };
+        let extras: Vec<_> = self.other_query(watch).map(|name| format!("query.{name}")).collect();
+        account.no_op = action == Action::Update
+            && self.effect == Effect::Write
+            && *method != Method::POST
+            && extras.is_empty()
+            && !account.fields.is_empty()
+            && !account.fields.iter().any(Field::changes);
+        if matches!(undo, Ok(Undo::Remove { .. })) {
+            account.counts = self.counts(watch);
+            account.needs_201 = self.rules.creates() != Some(true);
+        }
+        if matches!(undo, Ok(Undo::Restore(_))) {
+            account.unseen = extras;
+        }
+        (account.undo, account.why_not) = (undo.clone().ok(), undo.err());
+        account
+    }
+
+    /// Refuses what a rule forbids. `restating` is for an undo, which repeats fields as they are.
+    pub fn enforce(&self, account: &Account, seen: &Seen, restating: bool, names: &Names) -> Result<(), Failure> {
+        let mut fields = account.fields.clone();
+        match account.action {
+            // Rules about fields say what may be written, and nothing is.
+            Action::Delete => fields.retain(|field| field.after.is_some()),
+            Action::Create => fields.iter_mut().for_each(|field| (field.before, field.gap) = (Some(Value::Null), None)),
+            Action::Update if self.style == Style::Replace && seen.value().is_none() => {
+                let unsent = self.rules.protected_fields().map(split);
+                let unsent = unsent.filter(|path| account.fields.iter().all(|field| !path.starts_with(&field.path)));
+                fields.extend(unsent.map(|path| Field { path, gap: Some(Gap::Unreadable), ..Field::default() }));
+            }
+            _ => {}
+        }
+        self.rules.enforce(&fields, self.style, restating, names)
+    }
+
+    /// The part of the object that the write depends on.
+    pub fn scope(account: &Account, expect: &serde_json::Map<String, Value>) -> Scope {
+        match account.action {
+            Action::Delete => Scope::Whole,
+            _ => {
+                let touched = account.fields.iter().map(|field| field.path.clone());
+                Scope::Fields(touched.chain(expect.keys().map(|name| split(name))).collect())
+            }
+        }
+    }
+
+    /// The expected values that do not hold.
+    pub fn unmet(expect: &serde_json::Map<String, Value>, seen: &Seen) -> Result<Vec<Stale>, Failure> {
+        if let (Seen::Unreadable(cause), false) = (seen, expect.is_empty()) {
+            let message = "`expect` cannot be checked, since no read shows the object";
+            return Err(cause.clone().unwrap_or_else(|| Failure::new(Code::InvalidArguments, message)));
+        }
+        let unmet = expect.iter().filter_map(|(field, expected)| {
+            let found = seen.value().and_then(|object| at(object, &split(field)));
+            let holds =
+                found.is_some_and(|found| same(Some(found), Some(expected)) || identity(found) == identity(expected));
+            let holds = holds && !is_hidden(expected);
+            (!holds).then(|| Stale {
+                field: field.clone(),
+                expected: expected.clone(),
+                found: found.cloned().unwrap_or_default(),
+            })
+        });
+        Ok(unmet.collect())
+    }
+
+    fn compare(&self, watch: &Watch, before: Option<&Value>) -> Vec<Field> {
+        let Some(sent) = &self.shown.arguments.body else { return Vec::new() };
+        let mut schemas = Schemas::of(self.catalog, &self.shown, watch);
+        if !before.and_then(Value::as_object).is_some_and(|object| !object.is_empty()) {
+            // What the description promises of a read says nothing where the read showed nothing.
+            schemas.read = schemas.description.flatten_all(None);
+        }
+        let mut comparison = Comparison { style: self.style, watch, fields: Vec::new() };
+        let steps = sent.as_array().filter(|_| self.style == Style::JsonPatch);
+        match steps.and_then(|steps| Some((steps, json_patch::touched(steps)?))) {
+            Some((steps, touched)) => {
+                let after = before.and_then(|before| json_patch::applied(steps, before.clone()));
+                for key in touched {
+                    let (path, schemas) = ([key.clone()], schemas.member(&key));
+                    match (&after, before.and_then(|before| before.get(&key))) {
+                        (None, _) => comparison.leaf(
+                            &path,
+                            Some(sent),
+                            None,
+                            &Schemas::of(self.catalog, &self.shown, &Watch::default()),
+                        ),
+                        (Some(after), old) => match after.get(&key) {
+                            Some(new) => comparison.walk(&path, new, old, &schemas),
+                            None => comparison.leaf(&path, None, old, &schemas),
+                        },
+                    }
+                }
+                comparison.fields.iter_mut().for_each(|field| field.left_out = false);
+            }
+            None => comparison.walk(&[], sent, before, &schemas),
+        }
+        comparison.fields
+    }
+
+    fn other_query(&self, watch: &Watch) -> impl Iterator<Item = &String> {
+        let shared = watch.read.arguments.query.clone();
+        self.shown.arguments.query.keys().filter(move |name| !shared.contains_key(*name))
+    }
+
+    /// Whether it takes all that the read shows, and not a part that other arguments pick.
+    fn has_no_other_arguments(&self, watch: &Watch) -> bool {
+        self.shown.arguments.body.is_none()
+            && (self.other_query(watch).next().is_none() || self.shown.operation.trim_end_matches('/').ends_with('}'))
+    }
+
+    fn removal(&self, watch: &Watch) -> Result<Undo, String> {
+        if self.rules.creates() == Some(false) {
+            return Err("a rule says that it may return an object that was there before".into());
+        }
+        let delete = sibling(self.catalog, &watch.read.operation, &Method::DELETE);
+        let delete = delete.ok_or("no operation within reach deletes what it creates")?;
+        let path = by_position(&watch.read, &delete.operation().key);
+        Ok(Undo::Remove { delete: carried_over(self.catalog, &watch.read.arguments, delete, path), print: None })
+    }
+
+    fn restoration(&self, watch: &Watch, fields: &[Field], seen: &Seen) -> Result<Undo, String> {
+        let before = match seen {
+            Seen::Present(before) => before,
+            Seen::Absent => return Err("its object was not found".into()),
+            Seen::Unreadable(None) => return Err("no read within reach shows its object".into()),
+            Seen::Unreadable(Some(failure)) => return Err(format!("its object cannot be read: {failure}")),
+        };
+        let Some((kind, media_type)) = self.body_type.filter(|(kind, _)| *kind != BodyKind::Binary) else {
+            return Err("the old bytes are not kept".into());
+        };
+        let unrepeatable = fields.iter().find(|field| self.style == Style::Replace && !field.is_comparable());
+        if let Some(field) = unrepeatable {
+            return Err(format!("a PUT must repeat {}, but {}", field.name(), field.gap.unwrap_or(Gap::Unreadable)));
+        }
+        let several = self.catalog.description().signature(self.entry.operation()).bodies.len() > 1;
+        let content_type = self
+            .shown
+            .arguments
+            .content_type
+            .clone()
+            .or((several && !media_type.contains('*')).then(|| media_type.into()));
+        let mut write = Address {
+            operation: self.shown.operation.clone(),
+            arguments: without_body(&self.shown.arguments, content_type),
+        };
+        let parameters = &self.catalog.description().signature(self.entry.operation()).parameters;
+        let is_required = |name: &str| parameters.iter().any(|each| each.required && each.name == name);
+        write.arguments.query.retain(|name, _| watch.read.arguments.query.contains_key(name) || is_required(name));
+        let restated = fields.iter().filter(|field| !field.left_out && !field.changes());
+        let companions = restated.filter_map(|field| matches!(field.path[..], [_]).then(|| field.name())).collect();
+        // A form has no way to say null.
+        let can_say = |field: &&Field| kind == BodyKind::Json || !field.before.as_ref().is_none_or(Value::is_null);
+        if let Some(field) = fields.iter().find(|field| field.changes() && field.gap.is_none() && !can_say(field)) {
+            return Err(format!("a form cannot unset {}", field.name()));
+        }
+        let restorable = fields.iter().filter(|field| field.gap.is_none() && field.changes());
+        let restore = Restore { write, style: self.style, fields: restorable.cloned().collect(), companions };
+        restore.request(self.catalog, watch, Seen::Present(before.clone()).with(fields).value().unwrap_or(before))?;
+        Ok(Undo::Restore(restore))
+    }
+
+    /// The fields by which, as the description has it, the created object counts its dependants.
+    fn counts(&self, watch: &Watch) -> Vec<String> {
+        let description = self.catalog.description();
+        let reply = found(self.catalog, &watch.read.operation)
+            .and_then(|read| description.signature(read.operation()).reply.as_ref());
+        let fields = description.flatten_all(reply).fields();
+        let counts = fields.iter().filter(|(name, field)| {
+            names_a_count(name) && field.flatten().types().without(Types::NULL) == Types::INTEGER
+        });
+        counts.map(|(name, _)| (*name).into()).collect()
+    }
+}
+
+fn removed(object: &Value) -> Vec<Field> {
+    let gone = |path, value: &Value| Field { path, before: Some(value.clone()), ..Field::default() };
+    match object {
+        Value::Object(members) => members.iter().map(|(key, value)| gone(vec![key.clone()], value)).collect(),
+        other => vec![gone(Vec::new(), other)],
+    }
+}
