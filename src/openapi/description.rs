@@ -11,6 +11,7 @@ use super::{
     documents::{first, scalar_text, values_of},
     normalise::subschemas,
     operations::{self, Address, Written},
+    parameters::Declared,
     pattern::Patterns,
     security,
     signature::Reader,
@@ -97,10 +98,29 @@ impl Description {
         self.documents.text(first(&self.written(operation).operation, "description")).unwrap_or_default()
     }
 
-    /// The names of the operation's parameters, read without its signature and not kept.
-    pub fn parameter_names(&self, operation: &Operation) -> Vec<String> {
-        let declared = Reader::new(self, self.written(operation)).declared_parameters();
-        declared.into_iter().map(|parameter| parameter.name).collect()
+    /// The names of the operation's parameters and of its body's own fields, and the first few values
+    /// that each can take. They are read without its signature and not kept.
+    pub fn argument_words(&self, operation: &Operation) -> Vec<String> {
+        const MOST_VALUES: usize = 24;
+        const MOST_FIELDS: usize = 100;
+        let mut words = Vec::new();
+        let mut note = |name: &str, values: Option<&[Value]>| {
+            let values = values.into_iter().flatten().filter_map(Value::as_str).take(MOST_VALUES);
+            words.extend(values.chain([name]).map(|word| clip(word, 100).into_owned()));
+        };
+        let mut reader = Reader::new(self, self.written(operation));
+        let (of_body, others): (Vec<_>, Vec<_>) =
+            reader.declared_parameters().into_iter().partition(Declared::is_of_body);
+        for Declared { name, written, .. } in &others {
+            note(name, written.get("schema").unwrap_or(written)["enum"].as_array().map(Vec::as_slice));
+        }
+        let mut signature = Signature::default();
+        reader.bodies(operation, of_body, &mut signature);
+        let fields = signature.bodies.first().map(|body| self.flatten(&body.schema).fields()).unwrap_or_default();
+        for (name, field) in fields.iter().take(MOST_FIELDS).filter(|(_, field)| !field.is_read_only()) {
+            note(name, field.flatten().values());
+        }
+        words
     }
 
     /// Everything wrong with an operation, in its signature or in any schema that it leads to.

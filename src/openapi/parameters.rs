@@ -20,6 +20,11 @@ pub(super) struct Declared {
 }
 
 impl Declared {
+    /// Swagger declares a body, and each field of a form, as a parameter.
+    pub fn is_of_body(&self) -> bool {
+        matches!(&*self.place, "body" | "formdata")
+    }
+
     pub fn is_required(&self) -> bool {
         is_on(&self.written["required"])
     }

@@ -32,10 +32,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn signature(mut self, operation: &Operation) -> Signature {
-        let (of_body, others) = self
-            .declared_parameters()
-            .into_iter()
-            .partition(|parameter| matches!(&*parameter.place, "body" | "formdata"));
+        let (of_body, others) =
+            self.declared_parameters().into_iter().partition(super::parameters::Declared::is_of_body);
         let servers = |layers| security::first_server(&first(layers, "servers")?.value().ok()?);
         let mut signature = Signature {
             description: self.description.prose(operation),

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{
-    intent::{Deeds, PLAIN_VERBS},
+    intent::PLAIN_VERBS,
     suppliers::Suppliers,
     terms::{FILLERS, stem},
+    traits::Traits,
+    weight,
 };
 use crate::{
     catalog::{
@@ -36,22 +38,16 @@ pub mod field {
 
 pub struct Posting {
     pub operation: u32,
-    pub fields: u8,
+    fields: u8,
+    /// What the word adds to the operation's score, whatever its part in the request.
+    pub worth: f32,
 }
 
-/// What is known of an operation whatever the request.
-#[derive(Default)]
-pub struct Traits {
-    pub deeds: Deeds,
-    pub is_many: bool,
-    pub is_marginal: bool,
-    pub variables: f32,
-    pub steps: f32,
-    /// Grows with the number of operations under its path. What has many parts is central to the API.
-    pub prominence: f32,
-    /// The sums of the rarities of its words.
-    pub path_mass: f32,
-    pub summary_mass: f32,
+impl Posting {
+    /// `weight` if the word is in any of these fields, and else nothing.
+    pub fn within(&self, fields: u8, weight: f32) -> f32 {
+        weight * f32::from(self.fields & fields != 0)
+    }
 }
 
 #[derive(Default)]
@@ -60,8 +56,8 @@ pub struct Index {
     /// Each word as it is written, in order, to find those that are spelt nearly alike.
     pub spellings: BTreeMap<String, Term>,
     pub postings: Vec<Vec<Posting>>,
-    /// From nearly 0 for a term that all operations have, to 1 for a term that one has.
-    pub rarities: Vec<f32>,
+
+    pub is_in_path: Vec<bool>,
     pub traits: Vec<Traits>,
     pub suppliers: Suppliers,
 }
@@ -80,7 +76,7 @@ impl Index {
         }
         for operation in catalog.entries().map(|entry| entry.operation()) {
             let parts = under.get(operation.path.trim_end_matches('/')).copied().unwrap_or_default();
-            index.traits[operation.index].prominence = parts.ln_1p();
+            index.traits[operation.index].standing += weight::PROMINENCE * parts.ln_1p();
         }
         index.spellings = seen.into_iter().collect();
         index.weigh(catalog.entries().count());
@@ -91,18 +87,9 @@ impl Index {
         let outline = Outline::of(&operation.path);
         let id = words(operation.id.as_deref().unwrap_or_default());
         let summary = words(&operation.summary);
-        let deeds = Deeds::of_operation(operation.method.as_str(), &outline, &id, &summary);
-        let last = outline.steps.last();
-        let says_list = id.iter().chain(summary.first()).any(|word| matches!(&**word, "list" | "search" | "all"));
-        self.traits[operation.index] = Traits {
-            deeds,
-            is_many: last.is_some_and(|step| !step.is_item() && step.is_plural()) || says_list,
-            is_marginal: operation.deprecated || matches!(operation.method.as_str(), "HEAD" | "OPTIONS"),
-            variables: operation.path.matches('{').count() as f32,
-            steps: outline.steps.len() as f32,
-            ..Traits::default()
-        };
-        self.suppliers.add(operation, &outline, deeds);
+        let traits = Traits::new(operation, &outline, &id, &summary);
+        self.traits[operation.index] = traits;
+        self.suppliers.add(operation, &outline, traits.deeds);
 
         let mut note = |text: &str, fields: u8| {
             for word in pieces(text).map(str::to_lowercase) {
@@ -116,7 +103,7 @@ impl Index {
         id.iter().for_each(|word| note(word, field::ID));
         operation.tags.iter().for_each(|tag| note(tag, field::TAG));
         note(&one_line(&description.prose(operation), PROSE_BYTES), field::PROSE);
-        description.parameter_names(operation).iter().for_each(|name| note(name, field::ARGUMENT));
+        description.argument_words(operation).iter().for_each(|name| note(name, field::ARGUMENT));
     }
 
     fn note(&mut self, word: String, fields: u8, operation: u32, seen: &mut HashMap<String, Term>) {
@@ -127,7 +114,7 @@ impl Index {
         self.postings.resize_with(self.stems.len(), Vec::new);
         match self.postings[term].last_mut() {
             Some(posting) if posting.operation == operation => posting.fields |= fields,
-            _ => self.postings[term].push(Posting { operation, fields }),
+            _ => self.postings[term].push(Posting { operation, fields, worth: 0.0 }),
         }
     }
 
@@ -136,16 +123,43 @@ impl Index {
         for (_, term) in self.spellings.iter().filter(|(word, _)| FILLERS.has(word)) {
             self.postings[*term].retain(|posting| posting.fields & field::PATH != 0);
         }
-        let rarity = |holders: f32| (1.0 + operations as f32 / holders.max(1.0)).ln();
-        for postings in &mut self.postings {
-            postings.shrink_to_fit();
-            let rarity = rarity(postings.len() as f32) / rarity(1.0);
-            self.rarities.push(rarity);
+        // From nearly 0 for a term that all operations have, to 1 for a term that one has. A word that
+        // many merely take as an argument is still rare as a name.
+        let information = |holders: f32| (1.0 + operations as f32 / holders.max(1.0)).ln();
+        let holders = |postings: &[Posting]| postings.iter().map(|at| 0.2 + at.within(!field::ARGUMENT, 0.8)).sum();
+        let rarities: Vec<_> = self.postings.iter().map(|all| information(holders(all)) / information(1.0)).collect();
+
+        // The sums of the rarities of the words in each operation's path and summary.
+        let mut masses = vec![(0.0, 0.0); self.traits.len()];
+        for (postings, rarity) in self.postings.iter().zip(&rarities) {
+            self.is_in_path.push(postings.iter().any(|posting| posting.fields & field::PATH != 0));
             for posting in postings {
-                let traits = &mut self.traits[posting.operation as usize];
-                traits.path_mass += rarity * f32::from(posting.fields & field::PATH != 0);
-                traits.summary_mass += rarity * f32::from(posting.fields & field::SUMMARY != 0);
+                let (path, summary) = &mut masses[posting.operation as usize];
+                *path += posting.within(field::PATH, *rarity);
+                *summary += posting.within(field::SUMMARY, *rarity);
             }
         }
+        for (postings, rarity) in self.postings.iter_mut().zip(rarities) {
+            postings.shrink_to_fit();
+            for posting in postings {
+                posting.worth = weight::MATCH + rarity * evidence(posting, masses[posting.operation as usize]);
+            }
+        }
+        // Each word of a path costs the operation something, which a request that has the word gives back.
+        self.traits
+            .iter_mut()
+            .zip(masses)
+            .for_each(|(traits, (path, _))| traits.standing -= weight::UNASKED_PATH * path);
     }
+}
+
+fn evidence(posting: &Posting, (path_mass, summary_mass): (f32, f32)) -> f32 {
+    let share = |weight: f32, mass: f32| weight / mass.max(f32::EPSILON);
+    weight::ANYWHERE
+        + posting.within(!field::ARGUMENT, weight::IN_TEXT)
+        + posting.within(field::PATH | field::SUMMARY | field::ID, weight::IN_NAME)
+        + posting.within(field::PATH, weight::IN_PATH + weight::UNASKED_PATH + share(weight::PATH_SHARE, path_mass))
+        + posting.within(field::SUMMARY, weight::IN_SUMMARY + share(weight::SUMMARY_SHARE, summary_mass))
+        + posting.within(field::TAG, weight::IN_TAG)
+        + posting.within(field::PROSE, weight::IN_PROSE)
 }

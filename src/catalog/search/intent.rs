@@ -18,7 +18,7 @@ const UPDATING: Vocabulary = Vocabulary(
      reschedule postpone extend amend rewrite overwrite deactivate activate hide complete finish tick promote",
 );
 const DELETING: Vocabulary = Vocabulary(
-    "delete remove erase destroy drop clear purge discard rid wipe revoke cancel kick forget trash empty clean \
+    "delete remove decommission retire kill erase destroy drop clear purge discard rid wipe revoke cancel kick forget trash empty clean \
      prune detach throw take stop withdraw dismiss leave disconnect tear",
 );
 const ACTING: Vocabulary = Vocabulary(
@@ -50,6 +50,8 @@ pub struct Deeds {
 
 impl Deeds {
     pub const READ: Self = Self { reads: true, creates: false, updates: false, deletes: false, acts: false };
+
+    pub const ACT: Self = Self { reads: false, acts: true, ..Self::READ };
 
     /// `None` for a word that is not known as a verb.
     pub fn of_verb(word: &str) -> Option<Self> {
@@ -89,15 +91,20 @@ impl Deeds {
         self.reads
     }
 
+    pub fn changes_existing(self) -> bool {
+        !self.creates && !self.reads
+    }
+
     /// How well an operation that does `done` suits a request for this.
     pub fn suit(self, done: Self) -> f32 {
         let same_deed = (self.reads && done.reads)
             || (self.creates && done.creates)
             || (self.updates && done.updates)
-            || (self.deletes && done.deletes)
-            || (self.acts && !done.reads && (done.acts || !done.deletes));
+            || (self.deletes && done.deletes);
+        let may_act = self.acts && !done.reads && (done.acts || !done.deletes);
+        let deed = if same_deed { weight::SAME_DEED } else { weight::OTHER_DEED * f32::from(may_act) };
         let only_deletes = done == Self { deletes: true, ..Self::default() };
-        weight::SAME_SIDE * f32::from(self.reads == done.reads) + weight::SAME_DEED * f32::from(same_deed)
+        weight::SAME_SIDE * f32::from(self.reads == done.reads) + deed
             - weight::UNASKED_DELETE * f32::from(only_deletes && !self.deletes)
     }
 }

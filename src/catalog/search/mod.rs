@@ -11,6 +11,7 @@ mod senses;
 mod suppliers;
 mod terms;
 mod thesaurus;
+mod traits;
 mod weight;
 
 use indexmap::IndexMap;
@@ -26,27 +27,32 @@ const LONGEST_REQUEST: usize = 1000;
 /// How many hits may come before the supporting reads, and how many of those there may be.
 const LEADING: usize = 5;
 const SUPPORTING: usize = 4;
-const MOST_REFERENCES: usize = 3;
+const MOST_REFERENCES: usize = 2;
+/// The vote of a read that a phrase refers to, where a supplier of the best hit has 1.
+const REFERRED: f32 = 0.6;
 
 impl Catalog {
     /// The best first, with scores that never rise. A greater `limit` only adds to the end.
     pub fn search(&self, request: &str, limit: usize, visible: Visible<'_>) -> Vec<(f32, Entry<'_>)> {
         let index = self.index.get_or_init(|| Index::new(self));
         let request = &request[..request.floor_char_boundary(LONGEST_REQUEST)];
-        let clauses = request::clauses(request);
+        let clauses = request::clauses(request, |word| {
+            index.stems.get(&terms::stem(word)).is_some_and(|term| index.is_in_path[*term])
+        });
         let mut hits = self.best(index.score_all(&clauses), limit.max(LEADING), visible);
         let top = hits.first().map_or(0.0, |hit| hit.score);
-        if let Lookup::Found(named) = self.find(request)
+        if request.split_whitespace().count() <= 2
+            && let Lookup::Found(named) = self.find(request)
             && visible(named)
         {
+            hits.retain(|hit| hit.operation != named.index);
             hits.insert(0, Hit { score: top + 1.0, operation: named.index });
         }
         let close = hits.iter().take(LEADING).take_while(|hit| hit.score >= top - weight::CLOSE).count();
         let (leading, rest) = hits.split_at(close);
 
-        let mut ranked: IndexMap<_, _> = leading.iter().rev().map(|hit| (hit.operation, hit.score)).collect();
-        ranked.sort_by(|a, first, b, second| second.total_cmp(first).then(a.cmp(b)));
-        if let Some(last) = leading.last() {
+        let mut ranked: IndexMap<_, _> = leading.iter().map(|hit| (hit.operation, hit.score)).collect();
+        if let Some(last) = leading.last().filter(|_| limit > leading.len()) {
             let mut reads = self.supporting(index, &clauses, leading, visible);
             reads.retain(|read| !ranked.contains_key(read) && visible(self.entry(*read)));
             ranked.extend(reads.into_iter().take(SUPPORTING).map(|read| (read, last.score)));
@@ -74,7 +80,7 @@ impl Catalog {
 
     /// The reads that the leading hits depend on, the likeliest first.
     fn supporting(&self, index: &Index, clauses: &[Clause], leading: &[Hit], visible: Visible<'_>) -> Vec<usize> {
-        let has_name = clauses.iter().flat_map(|clause| &clause.words).any(|word| word.role == Role::Name);
+        let has_name = clauses.iter().flat_map(|clause| &clause.words).any(|word| index.is_value(word));
         let mut votes = IndexMap::<usize, f32>::new();
         for (hit, place) in leading.iter().zip(1u8..) {
             let operation = self.entry(hit.operation).operation();
@@ -87,7 +93,7 @@ impl Catalog {
             let mut hits = index.score_all(&[reference]);
             hits.retain(|hit| index.traits[hit.operation].deeds.reads());
             for hit in self.best(hits, 1, visible) {
-                *votes.entry(hit.operation).or_default() += 0.6;
+                *votes.entry(hit.operation).or_default() += REFERRED;
             }
         }
         votes.sort_by(|_, a, _, b| b.total_cmp(a));
@@ -102,11 +108,9 @@ impl Index {
         let score = |(at, clause): (usize, &Clause)| {
             let mut own = concepts[at].clone();
             // The other clauses say what the "it" of "rename it" is.
-            for (_, (other, words)) in concepts.iter().zip(clauses).enumerate().filter(|(other, _)| *other != at) {
-                for (concept, _) in other.iter().zip(&words.words).filter(|(_, word)| word.role != Role::Verb) {
-                    own.push(concept.clone());
-                    own.last_mut().into_iter().for_each(|concept| concept.scale(weight::OTHER_CLAUSE));
-                }
+            for (_, other) in concepts.iter().enumerate().filter(|(other, _)| *other != at) {
+                let nouns = other.iter().filter(|concept| concept.role != Role::Verb);
+                own.extend(nouns.map(|concept| concept.clone().scaled(weight::OTHER_CLAUSE)));
             }
             senses::deduplicate(&mut own);
             self.score(clause, &own)

@@ -1,6 +1,9 @@
 //! A request's grammar, as far as word order shows it: clauses, each with a verb and an object.
 
-use super::{intent::Deeds, terms::FILLERS};
+use super::{
+    intent::{Deeds, PLAIN_VERBS},
+    terms::FILLERS,
+};
 use crate::catalog::words::{Vocabulary, is_plural, pieces};
 
 const MOST_WORDS: usize = 48;
@@ -29,6 +32,8 @@ pub enum Role {
 pub struct Word {
     pub text: String,
     pub role: Role,
+    /// Whether the API names anything by it.
+    is_term: bool,
     follows_pause: bool,
 }
 
@@ -37,16 +42,19 @@ pub struct Clause {
     /// `None` for bare keywords.
     pub deeds: Option<Deeds>,
     pub wants_many: bool,
+    /// Whether it speaks of the caller's own things.
+    pub wants_own: bool,
+    pub wants_people: bool,
 }
 
-pub fn clauses(request: &str) -> Vec<Clause> {
-    let words = scan(request);
+/// `is_term` says whether the API names anything by a word.
+pub fn clauses(request: &str, is_term: impl Fn(&str) -> bool) -> Vec<Clause> {
+    let words = scan(request, is_term);
     let mut clauses = Vec::new();
     let mut start = 0;
     for at in 1..words.len() {
         let is_joined = words[at].follows_pause || matches!(&*words[at - 1].text, "and" | "then");
-        let is_order = words[at].role != Role::Name && Deeds::of_verb(&words[at].text).is_some();
-        if is_joined && is_order && at > start + 1 && clauses.len() + 1 < MOST_CLAUSES {
+        if is_joined && opening_verb(&words[at..]).is_some() && at > start + 1 && clauses.len() + 1 < MOST_CLAUSES {
             clauses.push(Clause::new(&words[start..at]));
             start = at;
         }
@@ -55,19 +63,19 @@ pub fn clauses(request: &str) -> Vec<Clause> {
     clauses
 }
 
-fn scan(request: &str) -> Vec<Word> {
+fn scan(request: &str, is_term: impl Fn(&str) -> bool) -> Vec<Word> {
     const QUOTES: [char; 7] = ['"', '\'', '`', '“', '”', '‘', '’'];
-    // Where no word is in lower case, capitals mark nothing.
-    let has_case = request.split_whitespace().any(|token| token.starts_with(char::is_lowercase));
+
     let mut words = Vec::new();
     let (mut is_quoted, mut follows_pause, mut opens_sentence) = (false, false, true);
-    for token in request.split_whitespace() {
+    for token in request.split_whitespace().take(MOST_WORDS) {
         is_quoted |= token.starts_with(QUOTES);
         let is_capitalised = token.starts_with(char::is_uppercase) && token.contains(char::is_lowercase);
-        let is_name = is_quoted || (has_case && is_capitalised && !opens_sentence && !token.starts_with("I'"));
-        for piece in pieces(token) {
+        for text in pieces(token).map(str::to_lowercase) {
+            let is_term = is_term(&text);
+            let is_name = is_quoted || (is_capitalised && !opens_sentence && !is_term && !FILLERS.has(&text));
             let role = if is_name { Role::Name } else { Role::Circumstance };
-            words.push(Word { text: piece.to_lowercase(), role, follows_pause: std::mem::take(&mut follows_pause) });
+            words.push(Word { text, role, is_term, follows_pause: std::mem::take(&mut follows_pause) });
         }
         is_quoted &= !token.trim_end_matches([',', '.', ';', '?', '!']).ends_with(QUOTES);
         opens_sentence = token.ends_with(['.', '?', '!']);
@@ -77,13 +85,25 @@ fn scan(request: &str) -> Vec<Word> {
     words
 }
 
+fn opening_verb(words: &[Word]) -> Option<Deeds> {
+    let first = words.first().filter(|word| word.role != Role::Name)?;
+    let next = words.get(1).map_or("", |word| &word.text);
+    match Deeds::of_verb(&first.text) {
+        // "Pull requests" and "issue labels" are things.
+        Some(deeds) if first.is_term && is_plural(next) && !deeds.reads() && !PLAIN_VERBS.has(&first.text) => None,
+        Some(deeds) => Some(deeds),
+        // Whatever stands before an article is a verb.
+        None => (!FILLERS.has(&first.text) && Vocabulary("a an the my our this").has(next)).then_some(Deeds::ACT),
+    }
+}
+
 impl Clause {
     fn new(words: &[Word]) -> Self {
         let text = |at: usize| words.get(at).map_or("", |word| &*word.text);
         let asks_how = text(0) == "how" && matches!(text(1), "do" | "can" | "to" | "would" | "should");
         let skipped = if asks_how { 2 } else { 0 };
         let start = (skipped..words.len()).find(|at| !PREAMBLE.has(text(*at))).unwrap_or(skipped);
-        let verb = Deeds::of_verb(text(start));
+        let verb = opening_verb(&words[start..]);
         let deeds = match (text(start), text(start + 1)) {
             ("give", "me") => Some(Deeds::READ),
             ("get", "rid") => Deeds::of_verb("rid"),
@@ -93,7 +113,7 @@ impl Clause {
         };
         // Keywords come in any order: "issue comment delete".
         let is_keywords = !words.iter().any(|word| FILLERS.has(&word.text));
-        let trailing = words.last().filter(|word| is_keywords && super::intent::PLAIN_VERBS.has(&word.text));
+        let trailing = words.last().filter(|word| is_keywords && PLAIN_VERBS.has(&word.text));
         let deeds = trailing.and_then(|word| Deeds::of_verb(&word.text)).or(deeds);
 
         let mut words = words[start..].to_vec();
@@ -112,7 +132,8 @@ impl Clause {
                 wants_many |= is_plural(&word.text);
             }
         }
-        Self { words, deeds, wants_many }
+        let says = |list| words.iter().any(|word| word.role != Role::Name && Vocabulary(list).has(&word.text));
+        Self { wants_own: says("my mine myself i me"), wants_people: says("who whom"), words, deeds, wants_many }
     }
 
     /// Each circumstance as a request of its own, since "the song now playing" has to be looked up.
@@ -121,6 +142,6 @@ impl Clause {
         let telling = |phrase: &&[Word]| phrase.iter().filter(|word| !FILLERS.has(&word.text)).count() > 1;
         let phrases =
             phrases.map(|phrase| &phrase[usize::from(phrase.first().is_some_and(|w| w.role == Role::Verb))..]);
-        phrases.filter(telling).map(|words| Self { words: words.to_vec(), deeds: Some(Deeds::READ), wants_many: true })
+        phrases.filter(telling).map(|words| Self { deeds: Some(Deeds::READ), wants_many: true, ..Self::new(words) })
     }
 }

@@ -1,7 +1,7 @@
 //! The terms of an index that each word of a request may stand for.
 
 use super::{
-    index::{Index, Term, field},
+    index::{Index, Term},
     intent::{PLAIN_VERBS, undone},
     request::{Role, Word},
     terms::{FILLERS, stem},
@@ -13,7 +13,7 @@ use super::{
 #[derive(Clone)]
 pub struct Concept {
     pub senses: Vec<(Term, f32)>,
-    pub is_object: bool,
+    pub role: Role,
 }
 
 impl Index {
@@ -23,18 +23,21 @@ impl Index {
             let mut senses = self.senses(word, &stems[at]);
             senses.extend(self.senses_with_next(&words[at..], &stems[at..]));
             let importance = match word.role {
-                _ if matches!(&*word.text, "my" | "mine" | "i" | "me") => weight::OWN,
                 Role::Name => weight::PROPER_NAME,
                 _ if PLAIN_VERBS.has(&word.text) => weight::PLAIN_VERB,
                 Role::Verb => weight::OTHER_VERB,
                 Role::Object => 1.0,
                 Role::Circumstance => weight::CIRCUMSTANCE,
             };
-            let mut concept = Concept { senses, is_object: word.role == Role::Object };
-            concept.scale(importance);
-            concept
+            Concept { senses, role: word.role }.scaled(importance)
         };
         words.iter().enumerate().map(concept).collect()
+    }
+
+    /// Whether the word is probably something to search the API's data for.
+    pub fn is_value(&self, word: &Word) -> bool {
+        let is_foreign = || !FILLERS.has(&word.text) && self.senses(word, &stem(&word.text)).is_empty();
+        word.role == Role::Name || (word.role != Role::Verb && is_foreign())
     }
 
     fn known<'a>(&'a self, stems: &'a [String], weight: f32) -> impl Iterator<Item = (Term, f32)> {
@@ -44,18 +47,19 @@ impl Index {
     fn senses(&self, word: &Word, own_stem: &String) -> Vec<(Term, f32)> {
         let synonyms = meanings(std::slice::from_ref(own_stem));
         if FILLERS.has(&word.text) {
-            return self.known(synonyms, 1.0).collect();
+            return Vec::new();
         }
         let own = self.stems.get(own_stem).copied();
         let mut senses: Vec<_> = own.map(|term| (term, 1.0)).into_iter().collect();
         // Where the API names things by the word itself, it probably means that.
-        let is_its_word = own.is_some_and(|term| self.postings[term].iter().any(|at| at.fields & field::PATH != 0));
+        let is_its_word = own.is_some_and(|term| self.is_in_path[term]);
         senses.extend(self.known(synonyms, if is_its_word { weight::SYNONYM_OF_KNOWN } else { weight::SYNONYM }));
         if word.role == Role::Name {
             return senses;
         }
-        senses.extend(self.known(undone(&word.text).map(stem).as_slice(), weight::SYNONYM));
-        senses.extend(self.abbreviations(&word.text).map(|term| (term, weight::ABBREVIATED)));
+        let repeated = word.text.strip_prefix("re").filter(|verb| word.role == Role::Verb && verb.len() > 3);
+        senses.extend(self.known(undone(&word.text).or(repeated).map(stem).as_slice(), weight::SYNONYM));
+        senses.extend(self.abbreviations(&word.text, own_stem).map(|term| (term, weight::ABBREVIATED)));
         if own.is_none() && synonyms.is_empty() {
             senses.extend(self.respellings(&word.text).into_iter().map(|term| (term, weight::RESPELLED)));
             senses.extend(self.halves(&word.text).into_iter().flatten().map(|term| (term, weight::COMPOUND)));
@@ -81,11 +85,11 @@ impl Index {
     }
 
     /// The terms that the word starts with, or that start with it: `config` and `configuration`.
-    fn abbreviations(&self, word: &str) -> impl Iterator<Item = Term> {
+    fn abbreviations(&self, word: &str, stem: &str) -> impl Iterator<Item = Term> {
         const SHORTEST: usize = 4;
-        const MOST: usize = 4;
+        const MOST: usize = 8;
         let shorter = (SHORTEST..word.len().saturating_sub(2)).filter_map(|end| self.spellings.get(word.get(..end)?));
-        let longer = self.starting_with(word).filter(|_| word.len() >= SHORTEST).map(|(_, term)| term);
+        let longer = self.starting_with(stem).filter(|_| stem.len() >= SHORTEST).map(|(_, term)| term);
         shorter.chain(longer.take(MOST)).copied()
     }
 
@@ -120,8 +124,9 @@ impl Index {
 }
 
 impl Concept {
-    pub fn scale(&mut self, factor: f32) {
+    pub fn scaled(mut self, factor: f32) -> Self {
         self.senses.iter_mut().for_each(|(_, weight)| *weight *= factor);
+        self
     }
 }
 

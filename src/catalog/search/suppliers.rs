@@ -21,6 +21,8 @@ pub struct Suppliers {
     /// everything is under the empty noun.
     lists: HashMap<String, (usize, usize)>,
     searches: HashMap<String, (usize, usize)>,
+    /// Likewise, the read with variables that lists each noun: an artist's albums.
+    nested: HashMap<String, (usize, usize)>,
 }
 
 impl Suppliers {
@@ -29,11 +31,10 @@ impl Suppliers {
             return;
         }
         self.by_shape.entry(shape(&operation.path)).or_insert(operation.index);
-        if operation.path.contains('{') {
-            return;
-        }
         let heads: Vec<_> = outline.steps.iter().map(|step| step.head()).collect();
         let (reads, noun) = match heads[..] {
+            [_, noun] if outline.steps[0].is_item() && !outline.steps[1].is_item() => (&mut self.nested, noun),
+            _ if operation.path.contains('{') => return,
             [verb] if SEARCHING.has(verb) => (&mut self.searches, ""),
             [.., verb, noun] | [.., noun, verb] if SEARCHING.has(verb) => (&mut self.searches, noun),
             [.., last] if ONESELF.has(last) => (&mut self.lists, "user"),
@@ -58,9 +59,12 @@ impl Suppliers {
             let collection = &shape[..end];
             let noun = singular(collection.rsplit(['/', '-', '_']).next()?);
             let elsewhere = || self.lists.get(&noun).or_else(|| self.searches.get(&noun)).map(|(_, read)| *read);
-            self.by_shape.get(collection).copied().or_else(elsewhere)
+            Some(match self.by_shape.get(collection) {
+                Some(list) => [Some(*list), None],
+                None => [elsewhere(), self.nested.get(&noun).map(|(_, read)| *read)],
+            })
         };
-        let mut reads: Vec<_> = shape.rmatch_indices("/{}").filter_map(supplier).collect();
+        let mut reads: Vec<_> = shape.rmatch_indices("/{}").filter_map(supplier).flatten().flatten().collect();
         if !shape.ends_with('}') && operation.method == "DELETE" {
             reads.extend(self.by_shape.get(&shape));
         }
