@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::{
     intent::PLAIN_VERBS,
     suppliers::Suppliers,
-    terms::{FILLERS, stem},
+    terms::{FILLERS, stem, tokens},
     traits::Traits,
     weight,
 };
@@ -13,7 +13,7 @@ use crate::{
     catalog::{
         Catalog,
         template::Outline,
-        words::{pieces, words},
+        words::words,
     },
     openapi::{Description, Operation, one_line},
 };
@@ -92,7 +92,7 @@ impl Index {
         self.suppliers.add(operation, &outline, traits.deeds);
 
         let mut note = |text: &str, fields: u8| {
-            for word in pieces(text).map(str::to_lowercase) {
+            for word in tokens(text) {
                 self.note(word, fields, operation.index as u32, seen);
             }
         };

@@ -2,9 +2,9 @@
 
 use super::{
     intent::{Deeds, PLAIN_VERBS},
-    terms::FILLERS,
+    terms::{FILLERS, tokens},
 };
-use crate::catalog::words::{Vocabulary, is_plural, pieces};
+use crate::catalog::words::{Vocabulary, is_plural};
 
 const MOST_WORDS: usize = 48;
 const MOST_CLAUSES: usize = 4;
@@ -71,7 +71,7 @@ fn scan(request: &str, is_term: impl Fn(&str) -> bool) -> Vec<Word> {
     for token in request.split_whitespace().take(MOST_WORDS) {
         is_quoted |= token.starts_with(QUOTES);
         let is_capitalised = token.starts_with(char::is_uppercase) && token.contains(char::is_lowercase);
-        for text in pieces(token).map(str::to_lowercase) {
+        for text in tokens(token) {
             let is_term = is_term(&text);
             let is_name = is_quoted || (is_capitalised && !opens_sentence && !is_term && !FILLERS.has(&text));
             let role = if is_name { Role::Name } else { Role::Circumstance };

@@ -89,7 +89,7 @@ impl Index {
         const SHORTEST: usize = 4;
         const MOST: usize = 8;
         let shorter = (SHORTEST..word.len().saturating_sub(2)).filter_map(|end| self.spellings.get(word.get(..end)?));
-        let longer = self.starting_with(stem).filter(|_| stem.len() >= SHORTEST).map(|(_, term)| term);
+        let longer = self.starting_with(stem).take_while(|_| stem.len() >= SHORTEST).map(|(_, term)| term);
         shorter.chain(longer.take(MOST)).copied()
     }
 
@@ -99,7 +99,7 @@ impl Index {
 
     /// The terms that are the fewest slips of the finger away. People seldom miss the first letter.
     fn respellings(&self, word: &str) -> Vec<Term> {
-        let allowed = match word.len() {
+        let allowed = match word.chars().count() {
             4..=7 => 1,
             8..=30 => 2,
             _ => return Vec::new(),

@@ -2,7 +2,7 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::catalog::words::{Vocabulary, singular};
+use crate::catalog::words::{Vocabulary, pieces, singular};
 
 /// Words that say nothing of what is wanted.
 pub const FILLERS: Vocabulary = Vocabulary(
@@ -23,4 +23,17 @@ pub fn stem(word: &str) -> String {
     );
     let word = singular(word).replace("isation", "ization");
     if WHOLE.has(&word) { word } else { Stemmer::create(Algorithm::English).stem(&word).into_owned() }
+}
+
+/// The words of a text, in lower case. Chinese and Japanese have no spaces, so there each pair of
+/// characters is a word.
+pub fn tokens(text: &str) -> impl Iterator<Item = String> {
+    let is_unspaced = |c: char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
+    pieces(text).flat_map(move |piece| {
+        let characters: Vec<_> = if piece.contains(is_unspaced) { piece.chars().collect() } else { Vec::new() };
+        let runs = characters.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b));
+        let parts = runs.flat_map(|run| run.windows(if is_unspaced(run[0]) { run.len().min(2) } else { run.len() }));
+        let parts: Vec<_> = parts.map(|part| String::from_iter(part).to_lowercase()).collect();
+        parts.is_empty().then(|| piece.to_lowercase()).into_iter().chain(parts)
+    })
 }

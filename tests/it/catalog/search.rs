@@ -1,0 +1,75 @@
+use gatewright::catalog::{Catalog, Entry};
+use serde_json::json;
+
+use super::{bind, catalog, keys};
+
+const FORGE: &str = include_str!("forge.txt");
+
+fn search<'a>(catalog: &'a Catalog, request: &str, limit: usize) -> Vec<&'a str> {
+    keys(catalog.search(request, limit, &|_| true).into_iter().map(|(_, entry)| entry))
+}
+
+#[test]
+fn everyday_words_find_the_operation() {
+    let catalog = catalog(FORGE);
+    for (request, key) in [
+        ("issues", "GET /repos/{owner}/{repo}/issues"),
+        ("report a bug", "POST /repos/{owner}/{repo}/issues"),
+        ("how do I get rid of a branch?", "DELETE /repos/{owner}/{repo}/branches/{branch}"),
+        ("show the brnaches", "GET /repos/{owner}/{repo}/branches"),
+        ("rename a repo", "PATCH /repos/{owner}/{repo}"),
+        ("pull requests", "GET /repos/{owner}/{repo}/pulls"),
+        ("merge a PR", "PUT /repos/{owner}/{repo}/pulls/{number}/merge"),
+        ("unstar a project", "DELETE /user/starred/{owner}/{repo}"),
+        ("show my repositories", "GET /user/repos"),
+        ("who am I", "GET /user"),
+        ("repoGet", "GET /repos/{owner}/{repo}"),
+        ("get /admin/users", "GET /admin/users"),
+    ] {
+        assert_eq!(search(&catalog, request, 1), [key], "{request}");
+    }
+}
+
+#[test]
+fn each_clause_is_answered_and_ids_are_supplied() {
+    let catalog = catalog(FORGE);
+    let hits = search(&catalog, "add a label to the issue, then merge the pull request in 'Apollo'", 10);
+    assert!(hits[..2].contains(&"POST /repos/{owner}/{repo}/issues/{number}/labels"), "{hits:#?}");
+    assert!(hits[..2].contains(&"PUT /repos/{owner}/{repo}/pulls/{number}/merge"), "{hits:#?}");
+    assert!(hits.contains(&"GET /repos/{owner}/{repo}/pulls") && hits.contains(&"GET /repos/search"), "{hits:#?}");
+}
+
+#[test]
+fn what_a_caller_may_not_see_is_neither_a_hit_nor_a_supplier() {
+    let catalog = bind(FORGE, json!({"exclude": ["GET /repos/search"]}), json!([])).unwrap();
+    let visible = |entry: Entry<'_>| !entry.operation().path.ends_with("/pulls");
+    for request in ["merge the pull request in 'Apollo'", "GET /repos/search", "GET /repos/{owner}/{repo}/pulls"] {
+        let hits = keys(catalog.search(request, 100, &visible).into_iter().map(|(_, entry)| entry));
+        assert!(!hits.is_empty() && hits.iter().all(|key| !key.ends_with("/pulls") && *key != "GET /repos/search"));
+    }
+}
+
+#[test]
+fn a_greater_limit_only_adds_to_the_end() {
+    let catalog = catalog(FORGE);
+    let request = "comment on an issue of my repository";
+    let all = search(&catalog, request, usize::MAX);
+    for limit in 0..all.len() {
+        assert_eq!(search(&catalog, request, limit), all[..limit]);
+    }
+    assert!(catalog.search(request, 100, &|_| true).is_sorted_by(|a, b| a.0 >= b.0));
+}
+
+#[test]
+fn requests_without_known_words_find_nothing() {
+    let catalog = catalog(FORGE);
+    for request in ["", " ", "the", "how do I", "'", "zzzzqq", "İİİİİİ ßßßß 𝒳𝒳𝒳𝒳", ", and then", &"é".repeat(100_000)] {
+        assert_eq!(search(&catalog, request, 10), [""; 0]);
+    }
+}
+
+#[test]
+fn words_are_found_in_scripts_without_spaces() {
+    let catalog = catalog("GET /a | 获取用户列表\nGET /b | 获取订单详情");
+    assert_eq!(search(&catalog, "查询订单", 5), ["GET /b"]);
+}
