@@ -105,17 +105,18 @@ impl Catalog {
         let may_be_preferred = |rival: &usize| own.is_none_or(|own| routes.may_prefer(&operations[*rival], own));
         let mut rivals: Vec<_> = routes.matching(&as_sent).filter(may_be_preferred).collect();
 
-        let resplit = split_after_decoding(&as_sent);
-        let is_excluded = |segments: &&Vec<&str>| {
+        let others = other_readings(&as_sent);
+        let is_excluded = |segments: &Vec<&str>| {
             let path = segments.iter().map(|segment| plain(segment)).collect::<Vec<_>>().join("/");
             self.exclusions.iter().any(|exclusion| exclusion.covers(method.as_str(), &path))
         };
-        if !self.exclusions.is_empty() && [&as_sent, &resplit].iter().any(is_excluded) {
+        if !self.exclusions.is_empty() && others.iter().chain([&as_sent]).any(is_excluded) {
             return Err(OutOfReach);
         }
         let own_segments = own.map(|own| &routes.segments[own.index]);
-        if resplit != as_sent || own_segments.is_some_and(|own| resplit.len() != own.len()) {
-            rivals.extend(routes.matching(&resplit).filter(|rival| Some(&routes.segments[*rival]) != own_segments));
+        let has_other_length = own_segments.is_some_and(|own| as_sent.len() != own.len());
+        for reading in others.iter().chain(has_other_length.then_some(&as_sent)) {
+            rivals.extend(routes.matching(reading).filter(|rival| Some(&routes.segments[*rival]) != own_segments));
         }
         let answers = |theirs: &Method| theirs == method || (method == Method::HEAD && theirs == Method::GET);
         rivals.retain(|&rival| own.is_none_or(|own| rival != own.index) && answers(&operations[rival].method));
@@ -131,18 +132,35 @@ fn plain(segment: &str) -> &str {
     segment.split([';', '?', '#', '\0']).next().unwrap_or(segment).trim()
 }
 
-/// The segments as a server sees them that decodes first, and then splits and resolves dots.
-fn split_after_decoding<'a>(segments: &[&'a str]) -> Vec<&'a str> {
-    let mut resolved = Vec::with_capacity(segments.len());
-    for part in segments.iter().flat_map(|segment| segment.split(['/', '\\'])) {
-        match plain(part) {
+/// The other ways in which a server that decodes before it splits may see these segments. It may
+/// split at `\` too, end the path at `?` or `#`, and tidy it.
+fn other_readings<'a>(segments: &[&'a str]) -> Vec<Vec<&'a str>> {
+    let is_plain =
+        |segment: &&str| !segment.contains(['/', '\\']) && plain(segment) == *segment && !segment.ends_with('.');
+    if segments.iter().all(is_plain) {
+        return Vec::new();
+    }
+    let mut readings = Vec::new();
+    for separators in [&['/'][..], &['/', '\\']] {
+        let parts = segments.iter().flat_map(|segment| segment.split(separators));
+        let whole: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        let end = whole.iter().position(|part| part.contains(['?', '#', '\0'])).map_or(whole.len(), |at| at + 1);
+        readings.extend([tidied(&whole), tidied(&whole[..end]), whole[..end].to_vec(), whole]);
+    }
+    readings.sort_unstable();
+    readings.dedup();
+    readings.retain(|reading| reading != segments);
+    readings
+}
+
+fn tidied<'a>(segments: &[&'a str]) -> Vec<&'a str> {
+    let mut tidy = Vec::with_capacity(segments.len());
+    for segment in segments {
+        match plain(segment) {
             "" | "." => {}
-            ".." => drop(resolved.pop()),
-            name => resolved.push(name),
-        }
-        if part.contains(['?', '#']) {
-            break;
+            ".." => drop(tidy.pop()),
+            name => tidy.push(name),
         }
     }
-    resolved
+    tidy
 }

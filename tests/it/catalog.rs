@@ -35,7 +35,12 @@ fn bind(lines: &str, mut target: Value, dispatchers: Value) -> Result<Catalog, M
     target["openapi"] = json!({"file": "unused"});
     let target: Target = serde_json::from_value(target).unwrap();
     let dispatchers: Vec<Dispatcher> = serde_json::from_value(dispatchers).unwrap();
-    Catalog::new(describe(lines), &target, &target.policy, &dispatchers.iter().collect::<Vec<_>>())
+    Catalog::new(
+        describe(lines),
+        &target,
+        &target.policy.clone().unwrap_or_default(),
+        &dispatchers.iter().collect::<Vec<_>>(),
+    )
 }
 
 fn catalog(lines: &str) -> Catalog {

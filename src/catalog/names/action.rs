@@ -29,13 +29,16 @@ pub fn forms(operation: &Operation, outline: &Outline<'_>, anchor: Option<usize>
         }
         _ => on_resource(operation, outline, own),
     };
-    let mut name = exact.clone() + &owners(outline, above, anchor.is_some());
+    // The bare verb is for a POST to the same path, and a short form of the PUT's name until there is one.
+    let method = if operation.method == "PUT" && below.last().is_some_and(is_order) { "put_" } else { "" };
+    let mut name = format!("{method}{exact}{}", owners(outline, above, anchor.is_some()));
     if let Some(version) = outline.version.filter(|version| version.contains(['a', 'b', 'p'])) {
         name = format!("{name}_{}", words(version).join("_"));
     }
     let (verb, object) = short.split_at(short.find('_').unwrap_or(short.len()));
     let synonyms: &[&str] = match verb {
-        "replace" | "post" => &["update"],
+        "replace" | "post" | "edit" => &["update"],
+        "add" => &["create"],
         "run" if object.is_empty() => &["create"],
         "get" => &["retrieve", "list"],
         "retrieve" => &["get"],
@@ -64,7 +67,8 @@ fn on_resource(operation: &Operation, outline: &Outline<'_>, own: Option<&Step<'
 
 fn below_resource(operation: &Operation, outline: &Outline<'_>, below: &[Step<'_>]) -> String {
     let Some((last, between)) = below.split_last() else { return String::new() };
-    let mut parts: Vec<_> = between.iter().map(|step| step.noun(step.is_item())).collect();
+    let mark = |step: &Step<'_>| by_variable(step, true).filter(|_| !step.is_plural()).unwrap_or_default();
+    let mut parts: Vec<_> = between.iter().map(|step| step.noun(step.is_item()) + &mark(step)).collect();
     let only_reads = READING.has(&last.words[0]);
     let is_own_verb = match operation.method.as_str() {
         "GET" | "POST" if outline.is_procedure => true,
@@ -80,7 +84,7 @@ fn below_resource(operation: &Operation, outline: &Outline<'_>, below: &[Step<'_
             verb if verb == "create" && only_reads => "post".into(),
             verb => verb,
         };
-        parts.push(last.noun(last.is_item() || (verb == "create" && last.is_collection())));
+        parts.push(last.noun(last.is_item() || (matches!(&*verb, "create" | "add") && last.is_collection())));
         parts.insert(0, verb);
     }
     // A plural noun made singular says that a variable follows. Other words cannot.
@@ -104,7 +108,7 @@ fn with_level(name: &str, own: &Step<'_>, below: &[Step<'_>], is_procedure: bool
     // `actions` is nearly always a heading for other things.
     let has_items = own.is_collection() && own.words != ["actions"];
     let is_usual = own.is_item() == (has_items && !COLLECTIVE.any(&first.words));
-    let is_standard = matches!(name, "list" | "retrieve" | "create" | "update" | "replace" | "delete" | "get" | "post");
+    let is_standard = Vocabulary("list retrieve create update replace delete get post edit add").has(name);
     if is_procedure || (is_usual && !is_standard) {
         return name.into();
     }

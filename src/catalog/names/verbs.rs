@@ -50,7 +50,8 @@ pub fn is_procedure(resource: &Step<'_>) -> bool {
 /// The verb for a method on one item, on a collection, or on something that is neither.
 pub fn of_method(operation: &Operation, is_item: bool, is_many: bool) -> String {
     let id = words(operation.id.as_deref().unwrap_or_default());
-    // Some APIs update by POST and create by PUT, which only their own words show.
+    // Some APIs update by POST and create by PUT, which only their own words show. `update` and
+    // `create` stay free for the usual methods.
     let says = |verbs: &'static str| {
         let opening = words(&operation.summary).into_iter().next().unwrap_or_default();
         Vocabulary(verbs).any([&opening].into_iter().chain(id.first()))
@@ -59,8 +60,8 @@ pub fn of_method(operation: &Operation, is_item: bool, is_many: bool) -> String 
         "GET" if is_item => "retrieve".into(),
         "GET" if is_many || id.iter().any(|word| word == "list") => "list".into(),
         "POST" if !is_item => "create".into(),
-        "POST" if says("update updates edit edits modify change") => "update".into(),
-        "PUT" if is_many && !is_item && says("create creates") => "create".into(),
+        "POST" if says("update updates edit edits modify change") => "edit".into(),
+        "PUT" if is_many && !is_item && says("create creates") => "add".into(),
         "PUT" => "replace".into(),
         "PATCH" => "update".into(),
         other => words(other).join("_"),

@@ -10,11 +10,7 @@ use super::{
     weight,
 };
 use crate::{
-    catalog::{
-        Catalog,
-        template::Outline,
-        words::words,
-    },
+    catalog::{Catalog, template::Outline, words::words},
     openapi::{Description, Operation, one_line},
 };
 

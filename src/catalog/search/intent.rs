@@ -101,7 +101,8 @@ impl Deeds {
             || (self.creates && done.creates)
             || (self.updates && done.updates)
             || (self.deletes && done.deletes);
-        let may_act = self.acts && !done.reads && (done.acts || !done.deletes);
+        let is_opposite = self.deletes && done.creates;
+        let may_act = self.acts && !done.reads && !is_opposite && (done.acts || !done.deletes);
         let deed = if same_deed { weight::SAME_DEED } else { weight::OTHER_DEED * f32::from(may_act) };
         let only_deletes = done == Self { deletes: true, ..Self::default() };
         weight::SAME_SIDE * f32::from(self.reads == done.reads) + deed

@@ -5,7 +5,8 @@ use super::{bind, catalog, entry};
 
 fn assert_all(effect: Effect, lines: &str) {
     let catalog = catalog(lines);
-    let wrong: Vec<_> = catalog.entries().filter(|e| e.effect() != effect).map(|e| (e, e.effect(), e.guess())).collect();
+    let wrong: Vec<_> =
+        catalog.entries().filter(|e| e.effect() != effect).map(|e| (e, e.effect(), e.guess())).collect();
     assert!(wrong.is_empty(), "not {effect:?}: {wrong:#?}");
 }
 

@@ -19,7 +19,9 @@ fn names(catalog: &Catalog) -> BTreeMap<String, String> {
 
 #[test]
 fn names_are_as_recorded() {
-    for (name, lines) in [("archive", include_str!("archive.txt")), ("forge", FORGE), ("styles", include_str!("styles.txt"))] {
+    for (name, lines) in
+        [("archive", include_str!("archive.txt")), ("forge", FORGE), ("styles", include_str!("styles.txt"))]
+    {
         let table: Vec<_> = names(&catalog(lines)).iter().map(|(key, name)| format!("{name:<44} {key}")).collect();
         insta::assert_snapshot!(name, table.join("\n"));
     }

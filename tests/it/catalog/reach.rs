@@ -58,7 +58,7 @@ fn a_path_value_cannot_lead_to_an_excluded_route() {
     let file = |name: &str| catalog.shadowed(entry(&catalog, "GET /files/{name}"), &format!("/files/{name}")).map(keys);
     assert_eq!(file("notes.txt"), Ok(vec![]));
     assert_eq!(file("recent"), Ok(vec!["GET /files/recent"]));
-    let tricks = "private PRIVATE private.json private%3Bv=1 %20private private%3Fx private%2F a%2Fkeys a%5Ckeys \
+    let tricks = "private PRIVATE private.json private%3Bv=1 %20private private%3Fx private%2F a%2Fkeys a%5Ckeys a%3F%2Fkeys a%5Cb%2Fkeys .%2Fkeys \
                   ..%2Fadmin ..%3B%2Fadmin%2Fusers%2F1";
     for name in tricks.split(' ') {
         assert_eq!(file(name), Err(OutOfReach), "{name}");

@@ -63,7 +63,8 @@ fn a_greater_limit_only_adds_to_the_end() {
 #[test]
 fn requests_without_known_words_find_nothing() {
     let catalog = catalog(FORGE);
-    for request in ["", " ", "the", "how do I", "'", "zzzzqq", "İİİİİİ ßßßß 𝒳𝒳𝒳𝒳", ", and then", &"é".repeat(100_000)] {
+    for request in ["", " ", "the", "how do I", "'", "zzzzqq", "İİİİİİ ßßßß 𝒳𝒳𝒳𝒳", ", and then", &"é".repeat(100_000)]
+    {
         assert_eq!(search(&catalog, request, 10), [""; 0]);
     }
 }
