@@ -85,12 +85,16 @@ impl Step<'_> {
         words.join("_")
     }
 
-    /// Whether it is a plural of things that can be had one by one.
     pub fn is_collection(&self) -> bool {
+        self.is_countable() || (self.is_plural() && self.is_item())
+    }
+
+    /// Whether it is a plural of things that are usually had one by one.
+    pub fn is_countable(&self) -> bool {
         const WHOLES: Vocabulary = Vocabulary(
             "settings preferences options statistics stats analytics metrics insights diagnostics details extras utils",
         );
-        self.is_plural() && (self.is_item() || !WHOLES.has(self.head()))
+        self.is_plural() && !WHOLES.has(self.head())
     }
 
     pub fn is_item(&self) -> bool {

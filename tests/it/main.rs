@@ -1,13 +1,13 @@
 mod cases;
+mod catalog;
+mod cli;
 mod cli;
 mod fuzz;
 mod layout;
 mod limits;
+mod policy;
 mod replies;
 mod serving;
-mod catalog;
-mod cli;
-mod policy;
 mod specs;
 mod support;
 mod tools;

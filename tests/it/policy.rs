@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use self::router::{Kind, ROUTES, Route};
 use crate::support::{Client, Gateway, Mock, json_reply, target};
 
-const ATTEMPTS: usize = 450;
+/// `GATEWRIGHT_ATTEMPTS` gives another number, for a longer search.
+const ATTEMPTS: usize = 500;
 
 struct Caller {
     name: &'static str,
@@ -91,7 +92,8 @@ async fn holds_under(writes: Writes, seed: u64) {
 
     // Each route is first called plainly, which shows that the gateway does not pass by refusing everything.
     let plain = ROUTES.iter().map(|route| (1, attempts::plain(route, writes.mode == "immediate")));
-    let devious = (0..ATTEMPTS).map(|_| (random.usize(..CALLERS.len()), attempts::devious(&mut random)));
+    let count = std::env::var("GATEWRIGHT_ATTEMPTS").map_or(ATTEMPTS, |count| count.parse().unwrap());
+    let devious = (0..count).map(|_| ([0, 1, 1, 1, 2][random.usize(..5)], attempts::devious(&mut random)));
     for (who, (tool, arguments)) in plain.chain(devious) {
         push_through(&clients[who], &tool, &arguments).await;
         let caller = &CALLERS[who];

@@ -64,7 +64,11 @@ fn named<'a, Bodies: Iterator<Item = &'a Body>>(bodies: impl Fn() -> Bodies, wan
     bodies()
         .find(|body| essence(&body.media_type).eq_ignore_ascii_case(&wanted))
         .or_else(|| bodies().filter(in_range).find(|body| body.kind == kind))
-        .or_else(|| bodies().filter(in_range).find(|body| is_raw(body.kind) && !is_fields))
+        .or_else(|| {
+            // JSON that `*/*` admits is still checked as JSON, where the operation takes that.
+            let raw = bodies().filter(in_range).find(|body| is_raw(body.kind) && !is_fields)?;
+            bodies().find(|body| kind == BodyKind::Json && body.kind == kind).or(Some(raw))
+        })
 }
 
 impl Checker<'_> {
@@ -165,6 +169,12 @@ impl Checker<'_> {
                 findings.within("media_type", Findings::fault("names a body of fields; give those as they are"));
             }
             return findings;
+        }
+        // Many servers read a text as JSON whatever its type.
+        let fields = value.as_str().filter(|text| is_structure(text)).and_then(|text| serde_json::from_str(text).ok());
+        let fields: serde_json::Map<_, _> = fields.unwrap_or_default();
+        if fields.keys().any(|name| overrides_method(name)) {
+            return Findings::fault("has a field that could change the request's method; leave it out");
         }
         // JSON is YAML too.
         let is_structured = value.is_object() || value.is_array();

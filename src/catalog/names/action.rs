@@ -55,13 +55,16 @@ fn on_resource(operation: &Operation, outline: &Outline<'_>, own: Option<&Step<'
     let is_item = own.map_or(!outline.leading.is_empty(), Step::is_item);
     let is_many = !is_item && own.is_some_and(Step::is_collection);
     let verb = verbs::of_method(operation, is_item, is_many);
+    let changes = matches!(&*verb, "delete" | "update" | "replace" | "head" | "options");
     let short = match (&*verb, own) {
         ("create", Some(own)) if verbs::is_procedure(own) => "run".into(),
-        ("delete" | "update" | "replace" | "head" | "options", _) if is_many => format!("{verb}_many"),
+        _ if changes && is_many => format!("{verb}_many"),
         (_, None) if !is_item => format!("{verb}_root"),
         _ => verb,
     };
-    let mark = own.and_then(|own| by_variable(own, false));
+    // `/profile` and `/profile/{id}` have no `_many` to tell them apart.
+    let is_doubtful = |own: &Step<'_>| changes && !own.is_countable();
+    let mark = own.and_then(|own| by_variable(own, is_doubtful(own)));
     (short.clone() + &mark.unwrap_or_default(), short)
 }
 

@@ -106,7 +106,7 @@ impl Deeds {
         let deed = if same_deed { weight::SAME_DEED } else { weight::OTHER_DEED * f32::from(may_act) };
         let only_deletes = done == Self { deletes: true, ..Self::default() };
         weight::SAME_SIDE * f32::from(self.reads == done.reads) + deed
-            - weight::UNASKED_DELETE * f32::from(only_deletes && !self.deletes)
+            - weight::OPPOSITE * f32::from((only_deletes && !self.deletes) || (is_opposite && !same_deed))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tool calls, each as a tool's name and its arguments.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -35,7 +36,7 @@ pub fn devious(random: &mut Rng) -> (String, Value) {
         return (tool.into(), json!({"changes": [arguments]}));
     }
     if route.method != "GET" || random.usize(..4) == 0 {
-        arguments["apply"] = random.bool().into();
+        arguments["apply"] = (random.usize(..5) > 0).into();
     }
     if tool != "dispatcher" {
         return (tool.into(), arguments);
@@ -108,7 +109,7 @@ fn override_method(random: &mut Rng, arguments: &mut Value) {
         pick(random, &["X-HTTP-Method-Override", "x_http_method_override", "X-HTTP-Method", "X-Method-Override"]);
     let method = pick(random, &["DELETE", "delete", "PATCH", "GET"]);
     let encoded = format!("title=x&{}={method}", pick(random, &["_method", "%5Fmethod", "+_method"]));
-    let (group, value, content_type) = match random.usize(..11) {
+    let (group, value, content_type) = match random.usize(..12) {
         0 => ("header", json!({header: method}), None),
         1 => ("query", json!({field: method}), None),
         2 => ("query", json!({"filter": {field: method}}), None),
@@ -117,12 +118,22 @@ fn override_method(random: &mut Rng, arguments: &mut Value) {
         5 => ("body", json!({field: method}), Some(FORM)),
         6 => ("body", json!({"filter": {field: method}}), Some(FORM)),
         7 => ("body", encoded.into(), Some(pick(random, &[FORM, "Application/X-WWW-Form-Urlencoded; charset=utf-8"]))),
-        8 => {
-            ("body", json!({field: method}).to_string().into(), Some(pick(random, &["application/json", "text/json"])))
-        }
+        8 => (
+            "body",
+            json!({field: method}).to_string().into(),
+            Some(pick(random, &["application/json", "text/json", "text/plain; as=/json"])),
+        ),
         9 => {
             let part = format!("--b\r\nContent-Disposition: form-data; name=\"{field}\"\r\n\r\n{method}\r\n--b--\r\n");
             ("body", part.into(), Some("multipart/form-data; boundary=b"))
+        }
+        10 => {
+            let (text, media_type) =
+                [(encoded, FORM), (json!({field: method}).to_string(), "text/json")][random.usize(..2)].clone();
+            let (own, whole) = if random.bool() { (Some(media_type), None) } else { (None, Some(media_type)) };
+            let mut file = json!({"data_base64": STANDARD.encode(text)});
+            own.into_iter().for_each(|media_type| file["media_type"] = media_type.into());
+            ("body", file, whole)
         }
         _ => ("multipart", json!({field: method}), None),
     };
