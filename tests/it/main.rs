@@ -1,7 +1,6 @@
 mod cases;
 mod catalog;
 mod cli;
-mod cli;
 mod fuzz;
 mod layout;
 mod limits;
