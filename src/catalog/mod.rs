@@ -10,6 +10,7 @@ mod entry;
 mod lookup;
 mod names;
 mod proposal;
+mod readings;
 mod routes;
 mod search;
 mod selector;

@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 
 use super::{
     Catalog, Entry,
+    readings::readings,
     template::{glob, route, shape},
 };
 use crate::openapi::Operation;
@@ -54,13 +55,11 @@ impl Routes {
     fn matching(&self, segments: &[&str]) -> impl Iterator<Item = usize> {
         let (mut reached, mut next) = (vec![0], Vec::new());
         for segment in segments {
-            let plain = plain(segment);
             // Some servers ignore a `.format`.
-            let stem = plain.rsplit_once('.').map_or(plain, |(stem, _)| stem);
+            let stem = segment.rsplit_once('.').map_or(*segment, |(stem, _)| stem);
             for node in reached.drain(..).map(|at| &self.nodes[at]) {
-                next.extend([*segment, plain, stem].iter().filter_map(|spelling| node.literals.get(*spelling)));
-                let fitting =
-                    node.patterns.iter().filter(|(pattern, _)| glob(pattern, segment) || glob(pattern, plain));
+                next.extend([*segment, stem].iter().filter_map(|spelling| node.literals.get(*spelling)));
+                let fitting = node.patterns.iter().filter(|(pattern, _)| glob(pattern, segment));
                 next.extend(fitting.map(|(_, child)| child));
             }
             next.sort_unstable();
@@ -101,22 +100,15 @@ impl Catalog {
         let routes = self.routes.get_or_init(|| Routes::new(operations));
         let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().to_lowercase();
         let decoded: Vec<_> = route(path).split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
-        let as_sent: Vec<_> = decoded.iter().map(String::as_str).collect();
-        let may_be_preferred = |rival: &usize| own.is_none_or(|own| routes.may_prefer(&operations[*rival], own));
-        let mut rivals: Vec<_> = routes.matching(&as_sent).filter(may_be_preferred).collect();
-
-        let others = other_readings(&as_sent);
-        let is_excluded = |segments: &Vec<&str>| {
-            let path = segments.iter().map(|segment| plain(segment)).collect::<Vec<_>>().join("/");
-            self.exclusions.iter().any(|exclusion| exclusion.covers(method.as_str(), &path))
-        };
-        if !self.exclusions.is_empty() && others.iter().chain([&as_sent]).any(is_excluded) {
-            return Err(OutOfReach);
-        }
-        let own_segments = own.map(|own| &routes.segments[own.index]);
-        let has_other_length = own_segments.is_some_and(|own| as_sent.len() != own.len());
-        for reading in others.iter().chain(has_other_length.then_some(&as_sent)) {
-            rivals.extend(routes.matching(reading).filter(|rival| Some(&routes.segments[*rival]) != own_segments));
+        let mut rivals = Vec::new();
+        for reading in readings(decoded.iter().map(String::as_str).collect()).ok_or(OutOfReach)? {
+            if self.exclusions.iter().any(|exclusion| exclusion.covers(method.as_str(), &reading.join("/"))) {
+                return Err(OutOfReach);
+            }
+            let fitting: Vec<_> = routes.matching(&reading).collect();
+            let own = own.filter(|own| fitting.contains(&own.index));
+            let may_win = |rival: &usize| own.is_none_or(|own| routes.may_prefer(&operations[*rival], own));
+            rivals.extend(fitting.into_iter().filter(may_win));
         }
         let answers = |theirs: &Method| theirs == method || (method == Method::HEAD && theirs == Method::GET);
         rivals.retain(|&rival| own.is_none_or(|own| rival != own.index) && answers(&operations[rival].method));
@@ -124,43 +116,4 @@ impl Catalog {
         rivals.dedup();
         rivals.into_iter().map(|rival| self.reach[rival].then(|| self.entry(rival)).ok_or(OutOfReach)).collect()
     }
-}
-
-/// A segment without the padding and `;parameters` that some servers ignore, and without what is cut
-/// off where a proxy decodes the path before passing it on.
-fn plain(segment: &str) -> &str {
-    segment.split([';', '?', '#', '\0']).next().unwrap_or(segment).trim()
-}
-
-/// The other ways in which a server that decodes before it splits may see these segments. It may
-/// split at `\` too, end the path at `?` or `#`, and tidy it.
-fn other_readings<'a>(segments: &[&'a str]) -> Vec<Vec<&'a str>> {
-    let is_plain =
-        |segment: &&str| !segment.contains(['/', '\\']) && plain(segment) == *segment && !segment.ends_with('.');
-    if segments.iter().all(is_plain) {
-        return Vec::new();
-    }
-    let mut readings = Vec::new();
-    for separators in [&['/'][..], &['/', '\\']] {
-        let parts = segments.iter().flat_map(|segment| segment.split(separators));
-        let whole: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        let end = whole.iter().position(|part| part.contains(['?', '#', '\0'])).map_or(whole.len(), |at| at + 1);
-        readings.extend([tidied(&whole), tidied(&whole[..end]), whole[..end].to_vec(), whole]);
-    }
-    readings.sort_unstable();
-    readings.dedup();
-    readings.retain(|reading| reading != segments);
-    readings
-}
-
-fn tidied<'a>(segments: &[&'a str]) -> Vec<&'a str> {
-    let mut tidy = Vec::with_capacity(segments.len());
-    for segment in segments {
-        match plain(segment) {
-            "" | "." => {}
-            ".." => drop(tidy.pop()),
-            name => tidy.push(name),
-        }
-    }
-    tidy
 }

@@ -58,11 +58,14 @@ fn a_path_value_cannot_lead_to_an_excluded_route() {
     let file = |name: &str| catalog.shadowed(entry(&catalog, "GET /files/{name}"), &format!("/files/{name}")).map(keys);
     assert_eq!(file("notes.txt"), Ok(vec![]));
     assert_eq!(file("recent"), Ok(vec!["GET /files/recent"]));
-    let tricks = "private PRIVATE private.json private%3Bv=1 %20private private%3Fx private%2F a%2Fkeys a%5Ckeys a%3F%2Fkeys a%5Cb%2Fkeys .%2Fkeys \
+    let tricks = "private PRIVATE private.json private%3Bv=1 %20private private%3Fx private%2F a%2Fkeys a%5Ckeys a%3F%2Fkeys a%5Cb%2Fkeys .%2Fkeys private%2F..json%3F \
                   ..%2Fadmin ..%3B%2Fadmin%2Fusers%2F1";
     for name in tricks.split(' ') {
         assert_eq!(file(name), Err(OutOfReach), "{name}");
     }
+    // Templates that end in a format are no rivals of themselves.
+    let typed = bind("GET /calls/{id}.json\nGET /calls/{id}/events.json", json!({}), json!([])).unwrap();
+    assert_eq!(typed.shadowed(entry(&typed, "GET /calls/{id}.json"), "/calls/7.json").map(keys), Ok(vec![]));
     // The description has no such operation, yet the manifest closes all of `/admin`.
     assert_eq!(catalog.shadowed(entry(&catalog, "GET /{section}/{page}"), "/admin/debug").map(keys), Err(OutOfReach));
 }

@@ -114,7 +114,7 @@ fn read(path: &str, has: impl Fn(u8) -> bool) -> Vec<String> {
         path.truncate(path.find(['?', '#']).unwrap_or(path.len()));
     }
     if drops_format {
-        path = path.trim_end_matches(".json").into();
+        path.truncate(path.strip_suffix(".json").unwrap_or(&path).len());
     }
     let mut segments = Vec::new();
     for segment in path.split('/') {
