@@ -22,7 +22,7 @@ pub struct GatewayFlags {
     /// The McpGateway manifest, in YAML or JSON
     #[arg(short = 'f', long, value_name = "MANIFEST", env = "GATEWRIGHT_MANIFEST")]
     #[arg(conflicts_with_all = ["openapi", "base_url", "credential_env", "credential_file", "writes"])]
-    #[arg(conflicts_with_all = ["allow_destructive", "result_bytes", "token_env", "token_file"])]
+    #[arg(conflicts_with_all = ["allow_destructive", "result_bytes", "keys_file", "token_env", "token_file"])]
     pub manifest: Option<PathBuf>,
     /// The folder in which a secretKeyRef is the file NAME/KEY
     #[arg(long, value_name = "DIR", env = "GATEWRIGHT_SECRETS_DIR", conflicts_with = "openapi")]
@@ -67,7 +67,7 @@ pub struct ShortForm {
     #[arg(long, env = "GATEWRIGHT_ALLOW_DESTRUCTIVE", value_parser = BoolishValueParser::new())]
     pub allow_destructive: bool,
     /// The file that holds the journal's key ring, which PostgreSQL needs
-    #[arg(long, value_name = "PATH", env = "GATEWRIGHT_KEYS_FILE", conflicts_with = "manifest")]
+    #[arg(long, value_name = "PATH", env = "GATEWRIGHT_KEYS_FILE")]
     pub keys_file: Option<PathBuf>,
     /// Cut a result at this size [default: 24000]
     #[arg(long, value_name = "BYTES", env = "GATEWRIGHT_RESULT_BYTES")]
