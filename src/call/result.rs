@@ -2,6 +2,7 @@
 
 mod content;
 mod fit;
+mod json;
 mod next;
 mod select;
 mod status;
@@ -11,7 +12,7 @@ mod tests;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{Method, header};
 use serde::Serialize;
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 
 use super::{Arguments, Code, Failure, Masker, Reply, Request, SecretFields, media};
 use crate::{
@@ -71,7 +72,7 @@ pub struct Exchange<'a> {
 }
 
 #[derive(Default, Serialize)]
-struct Envelope<'a> {
+struct Envelope {
     status: u16,
     #[serde(skip_serializing_if = "String::is_empty")]
     content_type: String,
@@ -82,7 +83,7 @@ struct Envelope<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Shown<'a>>,
+    body: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<fit::Truncated>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,19 +92,17 @@ struct Envelope<'a> {
     more: Option<&'static str>,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Shown<'a> {
-    Raw(&'a RawValue),
-    Parsed(Value),
-}
-
-impl Envelope<'_> {
+impl Envelope {
     fn into_output(self, media: Option<Media>) -> Output {
-        let body_size = if let Some(Shown::Raw(raw)) = &self.body { raw.get().len() } else { 0 };
-        let mut text = Vec::with_capacity(body_size + 256);
-        serde_json::to_writer(&mut text, &self).expect("JSON values serialize");
-        Output { text: String::from_utf8(text).expect("serde_json writes UTF-8"), media }
+        Output { text: serde_json::to_string(&self).expect("JSON values serialize"), media }
+    }
+
+    /// The result with this JSON as its body, if that fits.
+    fn around(&self, json: &str, limit: usize) -> Option<Output> {
+        let own = serde_json::to_string(self).ok()?;
+        let parts = [own.strip_suffix('}')?, r#","body":"#, json, "}"];
+        let fits = parts.iter().map(|part| part.len()).sum::<usize>() <= limit;
+        fits.then(|| Output { text: parts.concat(), media: None })
     }
 }
 
@@ -126,18 +125,16 @@ impl Exchange<'_> {
             }
             None => {}
         }
-        let room = |envelope: &Envelope<'_>| self.limits.result_bytes.saturating_sub(json_size(envelope) + 8);
-        let whole = view.select.is_empty() && view.offset == 0;
+        let room = |envelope: &Envelope| self.limits.result_bytes.saturating_sub(json_size(envelope) + 8);
+        if let (Content::Json(json), [], 0) = (&content, &view.select[..], view.offset)
+            && let Some(output) = self.unparsed(&json.compact(), &envelope)
+        {
+            return Ok(output);
+        }
         let mut body = match content {
             Content::Empty => return Ok(envelope.into_output(None)),
             Content::Binary(bytes) => return self.binary(bytes, view, envelope),
             Content::Broken(_) => return Err(self.unreadable()),
-            Content::Json(json)
-                if whole && json.get().len() <= room(&envelope) && self.is_ready_to_show(json.get()) =>
-            {
-                envelope.body = Some(Shown::Raw(json));
-                return Ok(envelope.into_output(None));
-            }
             content => self.masked(content).ok_or_else(|| self.unreadable())?,
         };
         if !view.select.is_empty() {
@@ -155,7 +152,7 @@ impl Exchange<'_> {
                 None => page,
             };
         }
-        envelope.body = Some(Shown::Parsed(body));
+        envelope.body = Some(body);
         Ok(envelope.into_output(None))
     }
 
@@ -167,13 +164,13 @@ impl Exchange<'_> {
         match decoded.content() {
             Content::Binary(bytes) if bytes.len() * 2 < room => {
                 envelope.encoding = Some("base64");
-                envelope.body = Some(Shown::Parsed(BASE64_STANDARD.encode(self.masker.bytes(bytes)).into()));
+                envelope.body = Some(BASE64_STANDARD.encode(self.masker.bytes(bytes)).into());
             }
             Content::Binary(bytes) => envelope.bytes = Some(bytes.len()),
             content => {
                 if let Some(mut body) = self.masked(content) {
                     shrink(&mut body, room.saturating_sub(json_size(&envelope) + 8));
-                    envelope.body = Some(Shown::Parsed(body));
+                    envelope.body = Some(body);
                 }
             }
         }
@@ -209,15 +206,15 @@ impl Exchange<'_> {
         self.masked(content::decode(self.reply).content())
     }
 
-    /// Compact, and with nothing to mask. A raw line break can only be indentation.
-    fn is_ready_to_show(&self, json: &str) -> bool {
-        memchr::memchr(b'\n', json.as_bytes()).is_none() && self.masker.passes(json, self.secret_fields)
+    /// Most replies fit and hold nothing to mask, and so are passed on as the text that they are.
+    fn unparsed(&self, json: &str, envelope: &Envelope) -> Option<Output> {
+        envelope.around(json, self.limits.result_bytes).filter(|_| self.masker.passes(json, self.secret_fields))
     }
 
     fn masked(&self, content: Content<'_>) -> Option<Value> {
         let mut body = match content {
             Content::Empty | Content::Binary(_) => return None,
-            Content::Json(json) => serde_json::from_str(json.get()).ok()?,
+            Content::Json(json) => json.tree()?,
             Content::Items(items) => items.into(),
             Content::Text(text) | Content::Broken(text) => {
                 // Prose and source code have no fields, and masking would garble them.
@@ -230,7 +227,7 @@ impl Exchange<'_> {
         Some(body)
     }
 
-    fn binary(&self, bytes: &[u8], view: &View, mut envelope: Envelope<'_>) -> Result<Output, Failure> {
+    fn binary(&self, bytes: &[u8], view: &View, mut envelope: Envelope) -> Result<Output, Failure> {
         if !view.select.is_empty() || view.offset > 0 {
             return Err(Failure::invalid("the reply is binary, so `select` and `offset` do not apply"));
         }
@@ -247,11 +244,11 @@ impl Exchange<'_> {
             return Ok(envelope.into_output(Some(media)));
         }
         envelope.encoding = Some("base64");
-        envelope.body = Some(Shown::Parsed(media.base64.into()));
+        envelope.body = Some(media.base64.into());
         Ok(envelope.into_output(None))
     }
 
-    fn envelope<'a>(&self) -> Envelope<'a> {
+    fn envelope(&self) -> Envelope {
         let mut content_type = media::essence(&self.masker.text(self.reply.content_type()));
         content_type.truncate(content_type.floor_char_boundary(100));
         Envelope { status: self.reply.status.as_u16(), content_type, headers: self.headers(), ..Envelope::default() }

@@ -1,14 +1,17 @@
 //! The MCP front end: the gateway's tools in rmcp's types, for any transport.
 
+mod plain_call;
 mod progress;
 
 use std::sync::Arc;
 
+use http::HeaderMap;
+pub use plain_call::PlainCall;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-        PaginatedRequestParams, ResourceContents, ServerCapabilities, ServerConfig, ToolAnnotations,
+        PaginatedRequestParams, RequestMetaObject, ResourceContents, ServerCapabilities, ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -72,34 +75,31 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let headers = context.extensions.get::<http::request::Parts>().map(|parts| &parts.headers);
-        let parent = Parent::read(|name| {
-            context.meta.get(name).and_then(Value::as_str).or_else(|| headers?.get(name)?.to_str().ok())
-        });
         let (gateway, arguments) = (self.live.gateway(), request.arguments.unwrap_or_default());
-        let answer = parent.continued(call(&gateway, self.caller(&context)?, &request.name, arguments));
-        match context.meta.get_progress_token() {
-            Some(token) => Box::pin(progress::notifying(&context.peer, token, answer)).await.map(Into::into),
-            None => answer.await.map(Into::into),
+        if !gateway.has_tool(&request.name) {
+            return Err(ErrorData::invalid_params(format!("there is no tool `{}`", clip(&request.name, 80)), None));
         }
+        let called = call(&gateway, self.caller(&context)?, &request.name, arguments);
+        let answer = parent(&context.meta, headers).continued(called);
+        Ok(match context.meta.get_progress_token() {
+            Some(token) => Box::pin(progress::notifying(&context.peer, token, answer)).await.into(),
+            None => answer.await.into(),
+        })
     }
 }
 
-/// A failed call is a result, so that the agent can mend it. Only an unknown tool is a protocol error.
-async fn call(
-    gateway: &Gateway,
-    caller: &Caller,
-    name: &str,
-    arguments: Map<String, Value>,
-) -> Result<CallToolResult, ErrorData> {
-    if !gateway.has_tool(name) {
-        return Err(ErrorData::invalid_params(format!("there is no tool `{}`", clip(name, 80)), None));
-    }
-    Ok(match gateway.call_tool(caller, name, arguments).await {
+fn parent(meta: &RequestMetaObject, headers: Option<&HeaderMap>) -> Parent {
+    Parent::read(|name| meta.get(name).and_then(Value::as_str).or_else(|| headers?.get(name)?.to_str().ok()))
+}
+
+/// A failed call is a result, and no error of the protocol, so that the agent can mend it.
+async fn call(gateway: &Gateway, caller: &Caller, name: &str, arguments: Map<String, Value>) -> CallToolResult {
+    match gateway.call_tool(caller, name, arguments).await {
         Ok(Output { text, media }) => {
             CallToolResult::success([ContentBlock::text(text)].into_iter().chain(media.map(attachment)).collect())
         }
         Err(failure) => CallToolResult::error(vec![ContentBlock::text(failure.to_json().to_string())]),
-    })
+    }
 }
 
 fn attachment(media: Media) -> ContentBlock {

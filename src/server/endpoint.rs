@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use http::{HeaderMap, StatusCode, header};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
 use http_body_util::Full;
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,
@@ -20,7 +20,7 @@ use crate::{
     auth::{Caller, bearer},
     call::{Code, Failure},
     gateway::{Gateway, Live},
-    mcp::Handler,
+    mcp::{Handler, PlainCall},
 };
 
 struct Endpoint {
@@ -54,6 +54,10 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         Ok(admitted) => admitted,
         Err(refusal) => return refusal.into_response(),
     };
+    if let Some(call) = PlainCall::recognise(&gateway, &parts, &body) {
+        let json = HeaderValue::from_static("application/json");
+        return ([(header::CONTENT_TYPE, json)], call.answer(&gateway, &caller).await).into_response();
+    }
     parts.headers.remove(header::AUTHORIZATION);
     parts.extensions.insert(caller);
     Box::pin(endpoint.service.handle(http::Request::from_parts(parts, Full::new(body)))).await.map(Body::new)

@@ -6,6 +6,7 @@ mod layout;
 mod limits;
 mod policy;
 mod replies;
+mod routes;
 mod serving;
 mod specs;
 mod support;

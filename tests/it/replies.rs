@@ -36,6 +36,8 @@ async fn a_reply_is_read_as_its_own_content_type_says() {
             "bom" => ("Application/JSON", b"\xef\xbb\xbf{\r\n \"n\": 1.50\r\n}"),
             "lines" => ("application/x-ndjson", b"{\"n\":1}\r\n\r\n{\"n\":2}\r\n"),
             "events" => ("text/event-stream", b": hello\n\nevent: tick\ndata: {\"n\":1}\n\ndata: a\ndata: b\n\n"),
+            "indented" => ("application/json", b"[\n \"a \\\" b\\\\\" ,\n 1 ]"),
+            "half" => ("application/json", br#"{"n":"\ud83d\ude00 \\ud83d \ud83d","password":"x"}"#),
             "image" => ("image/png", b"\x89PNG"),
             "bytes" => ("application/pdf", b"\xff\x00"),
             "cut" => ("application/json", b"{\"n\":"),
@@ -47,6 +49,8 @@ async fn a_reply_is_read_as_its_own_content_type_says() {
     let get = async |kind| gateway.call("GET /things", of_kind(kind)).await;
     assert_eq!(get("latin").await.ok()["body"], "café");
     assert_eq!(get("bom").await.text, r#"{"status":200,"content_type":"application/json","body":{"n":1.50}}"#);
+    assert!(get("indented").await.text.ends_with(r#"["a \" b\\",1]}"#));
+    assert_eq!(get("half").await.ok()["body"]["n"], "😀 \\ud83d \u{fffd}");
     assert_eq!(get("lines").await.ok()["body"], json!([{"n": 1}, {"n": 2}]));
     assert_eq!(get("events").await.ok()["body"], json!([{"event": "tick", "data": {"n": 1}}, {"data": "a\nb"}]));
     assert_eq!(get("image").await.attachments, [json!({"type": "image", "data": "iVBORw==", "mimeType": "image/png"})]);

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 
+use super::json::Json;
 use crate::call::{Reply, media};
 
 pub(super) enum Content<'a> {
     Empty,
-    /// Valid, but not parsed into a tree.
-    Json(&'a RawValue),
+    Json(Json<'a>),
     /// The lines of JSON Lines, or the events of a stream.
     Items(Vec<Value>),
     Text(&'a str),
@@ -55,7 +55,7 @@ impl Decoded<'_> {
         if !self.essence.is_empty() && !media::is_json(&self.essence) {
             return Content::Text(text);
         }
-        if let Ok(json) = serde_json::from_str(text) {
+        if let Some(json) = Json::read(text) {
             return Content::Json(json);
         }
         if self.essence.is_empty() || !text.trim_start().starts_with(['{', '[', '<']) {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, value::RawValue};
 use url::form_urlencoded;
 
-use super::{Exchange, content::Content, select::is_declared};
+use super::{Exchange, content::Content, json::Members, select::is_declared};
 use crate::{
     call::{Arguments, encode::plain, folded, is_secret_name},
     manifest::Undeclared,
@@ -49,7 +49,7 @@ pub(super) fn find(exchange: &Exchange<'_>, content: &Content<'_>) -> Option<Onw
         return Some(by_link(exchange, link));
     }
     let Content::Json(json) = content else { return None };
-    let page = Page::read(json)?;
+    let page = Page::read(&json.members)?;
     if page.says_more == Some(false) {
         return None;
     }
@@ -90,22 +90,18 @@ struct Page<'a> {
     says_more: Option<bool>,
 }
 
-type Members<'a> = IndexMap<Cow<'a, str>, &'a RawValue>;
-
 impl<'a> Page<'a> {
-    fn read(json: &'a RawValue) -> Option<Self> {
+    fn read(members: &Members<'a>) -> Option<Self> {
         let mut page = Self::default();
-        page.visit(json, 0);
+        page.visit(members, 0);
         // Without a list, `next` is the object's own field.
         page.list.is_some().then_some(page)
     }
 
-    fn visit(&mut self, object: &'a RawValue, depth: usize) {
-        let members = object.get().starts_with('{').then(|| serde_json::from_str::<Members<'a>>(object.get()).ok());
-        let members = members.flatten().unwrap_or_default();
+    fn visit(&mut self, members: &Members<'a>, depth: usize) {
         let wraps = members.len() == 1;
-        for (key, raw) in members {
-            let name = folded(&key);
+        for (key, &raw) in members {
+            let name = folded(key);
             match raw.get().as_bytes().first() {
                 Some(b'[') if name == "links" => self.pointers.extend(listed_next(raw).map(|link| (name, link))),
                 Some(b'[') if self.list.is_none_or(|list| list.get().len() < raw.get().len()) => self.list = Some(raw),
@@ -117,7 +113,7 @@ impl<'a> Page<'a> {
                     if depth < 2
                         && (wraps || CONTAINERS.contains(&&*name) || matches!(&*name, "data" | "embedded")) =>
                 {
-                    self.visit(raw, depth + 1);
+                    self.visit(&serde_json::from_str(raw.get()).unwrap_or_default(), depth + 1);
                 }
                 _ => {}
             }

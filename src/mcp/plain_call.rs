@@ -1,0 +1,106 @@
+//! A `tools/call` over HTTP that needs nothing of rmcp's service but its types.
+//!
+//! For each request that service builds a transport, channels and two tasks, which cost more than
+//! the call itself. Whatever is not recognised here, every malformed request included, goes there.
+
+use std::borrow::Cow;
+
+use http::{HeaderMap, Method, header, request::Parts};
+use rmcp::model::{
+    JsonRpcVersion2_0, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage, ServerResult,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, value::RawValue};
+
+use crate::{auth::Caller, gateway::Gateway};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Message<'a> {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    id: RequestId,
+    method: &'a str,
+    #[serde(borrow)]
+    params: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Params<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    #[serde(default)]
+    arguments: Map<String, Value>,
+    #[serde(default, rename = "_meta")]
+    meta: RequestMetaObject,
+}
+
+pub struct PlainCall<'a> {
+    id: RequestId,
+    params: Params<'a>,
+    headers: &'a HeaderMap,
+    has_result_type: bool,
+}
+
+/// A header's value, `Some(None)` where it is absent, and `None` where it is repeated or not text.
+fn sole<'a>(headers: &'a HeaderMap, name: &str) -> Option<Option<&'a str>> {
+    let mut values = headers.get_all(name).iter();
+    match (values.next(), values.next()) {
+        (None, _) => Some(None),
+        (Some(value), None) => value.to_str().ok().map(Some),
+        _ => None,
+    }
+}
+
+impl<'a> PlainCall<'a> {
+    pub fn recognise(gateway: &Gateway, request: &'a Parts, body: &'a [u8]) -> Option<Self> {
+        let headers = &request.headers;
+        let is_plain_post = request.method == Method::POST
+            && headers.get(header::CONTENT_TYPE)? == "application/json"
+            && headers.get(header::ACCEPT)? == "application/json, text/event-stream"
+            && body.starts_with(b"{")
+            && !["mcp-session-id", "last-event-id"].iter().any(|name| headers.contains_key(*name));
+        let Message { id, method, params, .. } = is_plain_post.then(|| serde_json::from_slice(body).ok())??;
+        // Serde would also take a list for a struct.
+        let params: Params<'a> = params.get().starts_with('{').then(|| serde_json::from_str(params.get()).ok())??;
+        // A write may report its progress, which takes a stream.
+        let may_write = params.name == "apply_plan" || params.arguments.contains_key("apply");
+        if method != "tools/call" || may_write || !gateway.has_tool(&params.name) {
+            return None;
+        }
+        let newest = ProtocolVersion::V_2026_07_28;
+        let is_older = |stated: &str| {
+            stated < newest.as_str() && ProtocolVersion::KNOWN_VERSIONS.iter().any(|known| known.as_str() == stated)
+        };
+        let has_result_type = match (sole(headers, "mcp-protocol-version")?, params.meta.protocol_version()) {
+            (stated, None) if stated.is_none_or(is_older) => false,
+            (Some(stated), Some(own)) if own == newest && stated == newest.as_str() => {
+                let mirrors =
+                    sole(headers, "mcp-method")? == Some(method) && sole(headers, "mcp-name")? == Some(&params.name);
+                (mirrors && params.meta.missing_required_keys(&newest).is_empty()).then_some(true)?
+            }
+            _ => return None,
+        };
+        Some(Self { id, params, headers, has_result_type })
+    }
+
+    /// The JSON-RPC response.
+    pub async fn answer(self, gateway: &Gateway, caller: &Caller) -> Vec<u8> {
+        let Params { name, arguments, meta } = self.params;
+        let parent = super::parent(&meta, Some(self.headers));
+        let called = parent.continued(super::call(gateway, caller, &name, arguments)).await;
+        let text = called.content.iter().filter_map(|block| block.as_text());
+        // Quotes within the text are escaped, which makes JSON about a sixth longer.
+        let mut response = Vec::with_capacity(text.map(|block| block.text.len() * 5 / 4).sum::<usize>() + 256);
+        let mut result = ServerResult::CallToolResult(called);
+        if self.has_result_type {
+            result.fill_missing_result_type();
+        } else {
+            result.strip_result_type_for_legacy_peer();
+        }
+        serde_json::to_writer(&mut response, &ServerJsonRpcMessage::response(result, self.id))
+            .expect("JSON values serialize");
+        response
+    }
+}
