@@ -70,7 +70,7 @@ fn files_of(spec: &mut Spec) -> impl Iterator<Item = &mut PathBuf> {
         [target.openapi.file.as_mut(), target.credential.as_mut().and_then(|credential| credential.file.as_mut())]
     });
     let of_tokens = spec.auth.iter_mut().flat_map(|auth| &mut auth.tokens).map(|token| token.file.as_mut());
-    of_targets.chain(of_tokens).flatten()
+    of_targets.chain(of_tokens).chain(spec.keys.as_mut().map(|keys| keys.file.as_mut())).flatten()
 }
 
 /// A manifest's paths start from its own folder, which is not known where it goes to stdout.

@@ -73,6 +73,7 @@ fn serve_arguments(flags: &GatewayFlags, spec: &Spec) -> anyhow::Result<Vec<Stri
         ("--openapi", description.and_then(|document| document.file.as_deref())),
         ("--credential-file", short.credential_file.as_deref()),
         ("--token-file", short.token.token_file.as_deref()),
+        ("--keys-file", short.keys_file.as_deref()),
         ("--secrets-dir", flags.secrets_dir.as_deref()),
         ("--config-dir", flags.config_dir.as_deref()),
         ("--state", state_file(flags)),

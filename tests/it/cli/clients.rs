@@ -50,6 +50,19 @@ async fn by_stdio_paths_are_absolute_and_variables_are_passed_on() {
     assert_eq!(server["env"], json!({"API_TOKEN": "${API_TOKEN}"}));
 }
 
+/// A flag that is taken and then dropped would start another gateway than the one described.
+#[tokio::test]
+async fn by_stdio_every_flag_that_names_a_file_is_passed_on() {
+    let command = gatewright::cli::command();
+    let flags = command.find_subcommand("client-config").unwrap().get_arguments().filter_map(clap::Arg::get_long);
+    let flags: Vec<_> = flags.filter(|flag| flag.ends_with("-file")).map(|flag| format!("--{flag}")).collect();
+    assert!(flags.len() >= 3, "{flags:?}");
+    for flag in flags {
+        let settings = Folder::new().run(&format!("client-config cursor --openapi api.json {flag} a")).await.printed();
+        assert!(settings.contains(&flag), "{settings}");
+    }
+}
+
 #[tokio::test]
 async fn by_docker_the_description_is_mounted_read_only() {
     let folder = Folder::new();
