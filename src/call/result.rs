@@ -116,8 +116,13 @@ impl Exchange<'_> {
         let content = decoded.content();
         let onward = next::find(self, &content);
         match &onward {
-            Some(Onward::Page(arguments)) => envelope.next = Some(self.again(address, arguments, view, 0)),
-            Some(Onward::Unreachable) => {
+            // A paging token cannot be cut, and its length is the upstream's to choose.
+            Some(Onward::Page(arguments))
+                if json_size(arguments) < json_size(self.arguments) + self.limits.result_bytes =>
+            {
+                envelope.next = Some(self.again(address, arguments, view, 0))
+            }
+            Some(_) => {
                 envelope.more = Some("The upstream has more, but not by arguments that this operation declares.")
             }
             None if self.reply.unfinished => {

@@ -55,7 +55,7 @@ fn mutate(random: &mut Rng, input: &mut Vec<u8>) {
     let replacement = match random.u8(..10) {
         0..4 => input[other].to_vec(),
         4..7 => AWKWARD[random.usize(..AWKWARD.len())].into(),
-        7 => input[place.clone()].repeat(random.usize(..200)),
+        7 => input[place.clone()].iter().copied().cycle().take(random.usize(..2000)).collect(),
         8 => input[place.start.saturating_sub(random.usize(..40))..place.end].to_vec(),
         _ => vec![random.u8(..)],
     };

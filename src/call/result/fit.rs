@@ -73,7 +73,8 @@ fn member<'a>(body: &'a mut Value, keys: &[String]) -> &'a mut Value {
 /// Keeps as much of the body from `offset` on as fits in `room`, the account of it included.
 pub(super) fn window(body: &mut Value, offset: usize, room: usize) -> Result<Option<Truncated>, Failure> {
     const ACCOUNT: usize = 200;
-    let Some(keys) = main_part(body) else {
+    // The keys on the way to the main part are never cut, so they must leave it room.
+    let Some(keys) = main_part(body).filter(|keys| json_size(keys) <= (room / 4).max(2 * MARK)) else {
         if offset > 0 {
             return Err(Failure::invalid("the reply holds no list or text for `offset` to count in"));
         }

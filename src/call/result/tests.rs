@@ -32,6 +32,11 @@ fn results(body: &Value, result_bytes: usize) -> Vec<Value> {
     std::iter::successors(Some(at(0)), |last| Some(at(last["next"]["offset"].as_u64()? as usize))).collect()
 }
 
+#[test]
+fn a_huge_key_cannot_take_a_result_past_its_limit() {
+    assert!(results(&json!({"k".repeat(5000): vec!["item"; 500]}), 1000)[0]["truncated"].is_object());
+}
+
 fn any_json() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![any::<i64>().prop_map(Value::from), "[aé\"\n\u{1}😀]{0,400}".prop_map(Value::from)];
     leaf.prop_recursive(4, 60, 10, |inner| {

@@ -98,7 +98,11 @@ pub fn result(input: &[u8]) -> bool {
         View { select: select.split_terminator(',').map(String::from).collect(), offset: offset.parse().unwrap_or(0) };
     let text = match exchange.result(&view, &Map::new()) {
         Ok(output) => {
-            assert!(output.text.len() <= exchange.limits.result_bytes, "{}", output.text);
+            // Only a long `next`, which cannot be cut, may take a result past its limit.
+            let limit = exchange.limits.result_bytes;
+            let parsed: Value = serde_json::from_str(&output.text).unwrap_or_default();
+            let next = Some(parsed["next"].to_string().len()).filter(|next| *next > limit / 3).unwrap_or(0);
+            assert!(output.text.len() <= limit + next.min(limit + line.len()), "{}", output.text);
             output.text
         }
         Err(failure) => failure.to_json().to_string(),
