@@ -100,15 +100,16 @@ impl Applier<'_> {
         self.require_crd(*kind).await?;
         let api = self.api(*kind);
         let mut body = body.clone();
-        if let Some(live) = api.get_opt(name).await? {
+        let live = api.get_opt(name).await?;
+        if let Some(live) = &live {
             if !live.belongs_to(self.gateway) {
                 return Err(Failure::Lasting(Reason::NameConflict.because(format!(
                     "the {} `{name}` exists and is not this gateway's; remove it, or give the gateway another name",
                     kind.resource().kind
                 ))));
             }
-            if is_current(&live) {
-                return Ok(live.into());
+            if is_current(live) {
+                return Ok(live.clone().into());
             }
             if let Some(fields) = &live.reclaimed {
                 let metadata = json!({"resourceVersion": live.metadata.resource_version, "managedFields": fields});
@@ -117,7 +118,15 @@ impl Applier<'_> {
             // Fails, rather than overwrite, if another object has taken the name since.
             body["metadata"]["uid"] = json!(live.metadata.uid);
         }
-        let seen = api.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(body)).await?;
+        let applied = api.patch(name, &PatchParams::apply(FIELD_MANAGER).force(), &Patch::Apply(body)).await;
+        if let (Kind::ConfigMap, Some(live), Err(error)) = (kind, &live, &applied)
+            && has_code(error, 422)
+        {
+            // It was replaced by hand, and is immutable. Its removal wakes the pass that makes it anew.
+            self.remove(*kind, live).await?;
+            return applied.map(Arc::new).map_err(Failure::Passing);
+        }
+        let seen = applied?;
         tracing::info!(kind = kind.resource().kind, namespace = self.gateway.namespace(), name, "applied");
         self.receipts.insert(*kind, (wanted, seen.fingerprint));
         Ok(seen.into())

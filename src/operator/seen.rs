@@ -109,7 +109,7 @@ fn reclaim(mut entries: Vec<ManagedFieldsEntry>) -> Option<Vec<ManagedFieldsEntr
     };
     let mut taken = Vec::new();
     for entry in &mut entries {
-        let by_hand = by(entry, |manager| manager.starts_with("kubectl") && manager != "kubectl-rollout");
+        let by_hand = by(entry, |manager| manager.starts_with("kubectl"));
         let Some(fields) = entry.fields_v1.as_mut().filter(|_| by_hand) else { continue };
         let Some(mut spec) = take(&mut fields.0, "f:spec") else { continue };
         if let Some(metadata) = spec.get_mut("f:template").and_then(|template| take(template, "f:metadata")) {

@@ -3,6 +3,7 @@
 GATEWRIGHT_BIN=STATIC_BINARY tests/cluster/on-node.sh env PYTHONPATH=tests:tests/suites python -m cluster.benchmark
 """
 
+import gzip
 import json
 import os
 import socket
@@ -75,13 +76,13 @@ def main() -> None:
     ns = Namespace("benchmark").create()
     starts = [seconds_to_first_call(ns, f"start-{n}") for n in range(STARTS)]
     seconds, memory = reconcile_many(ns)
-    size = Path(os.environ["GATEWRIGHT_IMAGE_ARCHIVE"]).stat().st_size / 1e6
+    image = Path(os.environ["GATEWRIGHT_IMAGE_ARCHIVE"]).read_bytes()
     print("| Measure | Figure | Goal |\n| --- | --- | --- |")
     spread = f"median {statistics.median(starts):.1f} s, slowest {max(starts):.1f} s"
     print(f"| From apply to the first call, {STARTS} times | {spread} | 5 s |")
     print(f"| {RESOURCES} resources Ready | {seconds:.1f} s | 30 s |")
     print(f"| The operator's peak memory | {memory:.1f} MB | 50 MB |")
-    print(f"| Image, uncompressed | {size:.1f} MB | 30 MB |")
+    print(f"| Image | {len(image) / 1e6:.1f} MB, or {len(gzip.compress(image, 6)) / 1e6:.1f} MB gzipped | 30 MB |")
 
 
 if __name__ == "__main__":

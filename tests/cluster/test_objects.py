@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from support import Json
 
 from . import add_ons
 from .calls import metric
-from .kube import GATEWAYS, OPERATOR, Namespace, eventually, gateway, leader
+from .kube import GATEWAYS, OPERATOR, CommandError, Namespace, eventually, gateway, leader
 
 KINDS = "deployments,services,configmaps,poddisruptionbudgets,ingresses,httproutes,networkpolicies,servicemonitors"
 PLAIN = {"Deployment", "Service", "ConfigMap"}
@@ -83,7 +84,10 @@ def test_hand_edits_are_undone(ns: Namespace) -> None:
     ns.kubectl("scale", "deployment/git", "--replicas=1")
     ns.patch("service", "git", {"spec": {"selector": {"app": "other"}, "ports": [{"name": "http", "port": 81}]}})
     ns.kubectl("label", "service", "git", "gatewright.dev/gateway-", "theirs=stays")
-    ns.kubectl("delete", "configmap", manifest["metadata"]["name"])
+    ns.kubectl("rollout", "pause", "deployment/git")
+    # The operator may be the quicker to fill the gap that this leaves, which is as good.
+    with suppress(CommandError):
+        ns.kubectl("replace", "--force", "-f", "-", stdin=json.dumps({**manifest, "data": {"manifest.json": "{}"}}))
 
     def restored() -> bool:
         assert {kind: ns.get(kind, "git")["spec"] for kind in before} == before
