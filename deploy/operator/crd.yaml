@@ -360,6 +360,153 @@ spec:
                                 description: "The rule holds only for calls with all of these values, such as `body.method: delete`."
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
+                        writes:
+                          description: "Rules about writes: what may change, what must exist, and how a change is seen and undone."
+                          type: array
+                          items:
+                            description: Rules for some write operations. Of several that match, every restriction holds.
+                            type: object
+                            required:
+                            - operations
+                            properties:
+                              operations:
+                                description: Selectors of the operations.
+                                type: array
+                                items:
+                                  type: string
+                              when:
+                                description: "The rule holds only for calls with all of these values, such as `body.method: remove_tag`."
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              writable:
+                                description: The only fields of the body that may be written.
+                                type: array
+                                items:
+                                  type: string
+                              volatile:
+                                description: Fields that change on their own. They make no plan stale, and are not restored.
+                                type: array
+                                items:
+                                  type: string
+                              private:
+                                description: >-
+                                  Fields, at any depth, whose values are kept out of diffs and the journal. A
+                                  change to one cannot be undone.
+                                type: array
+                                items:
+                                  type: string
+                              fields:
+                                description: Rules for single fields of the body, by name. A dot leads into an object.
+                                type: object
+                                additionalProperties:
+                                  description: Rules for one field.
+                                  type: object
+                                  properties:
+                                    protected:
+                                      description: Values that the field must never lose. With `refers`, a name stands for its id.
+                                      type: array
+                                      items:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                    refers:
+                                      description: >-
+                                        The field holds ids of objects that must exist. A name may be given in place of
+                                        an id.
+                                      type: object
+                                      properties:
+                                        list:
+                                          description: Lists them all, page by page. Needed for names.
+                                          type: object
+                                          required:
+                                          - operation
+                                          properties:
+                                            operation:
+                                              description: Its key or operationId.
+                                              type: string
+                                            arguments:
+                                              description: >-
+                                                Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                                create, `$reply.id` stands for that value of the write. Path variables that the write
+                                                has too need not be given.
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                        read:
+                                          description: Reads one. The id is the last variable of its path.
+                                          type: object
+                                          required:
+                                          - operation
+                                          properties:
+                                            operation:
+                                              description: Its key or operationId.
+                                              type: string
+                                            arguments:
+                                              description: >-
+                                                Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                                create, `$reply.id` stands for that value of the write. Path variables that the write
+                                                has too need not be given.
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
+                                        id:
+                                          description: The field of such an object that holds its id. The default is `id`.
+                                          type: string
+                                        name:
+                                          description: The field that holds its name. The default is `name`, or else `title`.
+                                          type: string
+                                    readAs:
+                                      description: >-
+                                        Where a read has the value as it is written, such as `labels.id` for the ids in
+                                        a list of objects.
+                                      type: string
+                                    unset:
+                                      description: What to write to make the field read as null again, such as `0` or `[]`.
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    key:
+                                      description: >-
+                                        In a list of objects, the member that tells them apart, for `$add` and
+                                        `$remove`.
+                                      type: string
+                              protectedArguments:
+                                description: "Values that a call may not have, such as `path.id: [1, 2]`."
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              read:
+                                description: >-
+                                  The read that shows what the operation changes or creates, where it is not the
+                                  GET at the same path or needs further arguments.
+                                type: object
+                                required:
+                                - operation
+                                properties:
+                                  operation:
+                                    description: Its key or operationId.
+                                    type: string
+                                  arguments:
+                                    description: >-
+                                      Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                      create, `$reply.id` stands for that value of the write. Path variables that the write
+                                      has too need not be given.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                              creates:
+                                description: >-
+                                  Whether success means that a new object was made. By default only status 201
+                                  does.
+                                type: boolean
+                              restore:
+                                description: The call that undoes the operation, such as one that restores from a trash.
+                                type: object
+                                required:
+                                - operation
+                                properties:
+                                  operation:
+                                    description: Its key or operationId.
+                                    type: string
+                                  arguments:
+                                    description: >-
+                                      Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                      create, `$reply.id` stands for that value of the write. Path variables that the write
+                                      has too need not be given.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                 maxItems: 64
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
@@ -435,6 +582,9 @@ spec:
                     type: string
                     maxLength: 32
                     pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                  journalReads:
+                    description: "Record each read in the journal too: who called which operation, and when."
+                    type: boolean
               limits:
                 description: Bounds on sizes, on rates and on work in progress.
                 type: object
