@@ -10,6 +10,7 @@ mod init;
 mod markdown;
 mod operator;
 mod output;
+mod password;
 mod ready;
 mod reference;
 mod schema;
@@ -67,6 +68,8 @@ enum Command {
     Keys(writes::Keys),
     /// Make a bearer token for a client
     Token(token::Token),
+    /// Hash a password, for a user in the manifest
+    Password(password::Password),
     /// Print the settings that connect an MCP client
     ClientConfig(client_config::ClientConfig),
     /// Print a Markdown reference of a gateway's tools and operations
@@ -118,6 +121,7 @@ impl Command {
             Self::Audit(audit) => on_this_thread(audit.run()),
             Self::Keys(keys) => keys.run(),
             Self::Token(token) => token.run(),
+            Self::Password(password) => password.run(),
             Self::ClientConfig(config) => config.run(),
             Self::Reference(reference) => on_this_thread(reference.run()),
             Self::Schema(schema) => schema.run(),

@@ -5,6 +5,7 @@
 
 mod auth;
 mod limits;
+mod oauth;
 mod parse;
 mod policy;
 mod rules;
@@ -17,8 +18,9 @@ mod validate;
 mod workload;
 mod writes;
 
-pub use auth::{Access, Auth, Token};
+pub use auth::{Access, Auth, Role, Token, User};
 pub use limits::{Allowance, Limits, Pace};
+pub use oauth::{ClaimRule, Jwt, KnownClient, OAuth, Oidc, is_protected, is_redirect_uri, is_this_machine};
 pub use parse::{ParseError, from_yaml};
 pub use policy::*;
 pub use rules::{AnyValue, FieldRule, Reference, RuleCall, WriteRule};

@@ -1,5 +1,7 @@
 //! The rules that a manifest's types cannot express. All faults are reported at once.
 
+mod auth;
+
 use std::collections::HashSet;
 
 use http::{HeaderName, HeaderValue};
@@ -43,7 +45,7 @@ impl Spec {
             faults.target(target);
         }
         faults.dispatchers(self);
-        faults.auth(self);
+        faults.auth(self, place);
         faults.state(self);
         faults.batch("writes", Some(self.writes.max_batch));
         faults.url("publicUrl", self.public_url.as_ref());
@@ -76,8 +78,7 @@ impl Spec {
             let named = |(field, origin): (_, Option<_>)| Some((format!("targets[{}].{field}", target.name), origin?));
             sources.extend(given.into_iter().filter_map(named));
         }
-        let tokens = self.auth.iter().flat_map(|auth| &auth.tokens);
-        sources.extend(tokens.map(|token| (format!("auth.tokens[{}]", token.name), token.origin())));
+        sources.extend(self.auth.iter().flat_map(auth::sources));
         let postgres = self.state.as_ref().and_then(|state| state.postgres.as_ref());
         sources.extend(postgres.map(|url| ("state.postgres".into(), url.origin())));
         sources.extend(self.keys.as_ref().map(|keys| ("keys".into(), keys.origin())));
@@ -202,37 +203,6 @@ impl Faults {
                 Some(name) => self.reference(&format!("{field}.target"), name, &targets),
                 None => self.unless(targets.len() <= 1, &field, "give target, since there are several"),
             }
-        }
-    }
-
-    fn auth(&mut self, spec: &Spec) {
-        let Some(auth) = &spec.auth else { return };
-        self.unless(!auth.tokens.is_empty(), "auth", "give at least one token");
-        self.names("auth.tokens", auth.tokens.iter().map(|token| &*token.name));
-        let targets: Vec<_> = spec.targets.iter().map(|target| &*target.name).collect();
-        let dispatchers: Vec<_> = spec.dispatchers.iter().map(|dispatcher| &*dispatcher.name).collect();
-        for token in &auth.tokens {
-            for (list, names, known) in
-                [("targets", &token.targets, &targets), ("dispatchers", &token.dispatchers, &dispatchers)]
-            {
-                let field = format!("auth.tokens[{}].{list}", token.name);
-                self.unless(
-                    names.as_ref().is_none_or(|names| !names.is_empty()),
-                    &field,
-                    "name at least one, or leave it out",
-                );
-                for name in names.iter().flatten() {
-                    self.reference(&field, name, known);
-                }
-            }
-        }
-        for origin in &auth.allowed_origins {
-            let valid = Url::parse(origin).is_ok_and(|url| url.origin().is_tuple() && url.path() == "/");
-            self.unless(
-                valid,
-                "auth.allowedOrigins",
-                format_args!("`{origin}` is not an origin such as https://app.example.com"),
-            );
         }
     }
 

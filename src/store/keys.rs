@@ -140,6 +140,15 @@ impl KeyRing {
         plain.truncate(length);
         Ok(plain)
     }
+
+    /// Seals a value as one word that starts with `prefix`, and that fits in a URL or a cookie.
+    pub fn seal_text(&self, prefix: &'static str, place: &str, plain: &[u8]) -> String {
+        [prefix, &BASE64.encode(self.seal(&[prefix, place].concat(), plain))].concat()
+    }
+
+    pub fn open_text(&self, prefix: &'static str, place: &str, text: &str) -> Option<Vec<u8>> {
+        self.open(&[prefix, place].concat(), &BASE64.decode(text.strip_prefix(prefix)?).ok()?).ok()
+    }
 }
 
 /// SHA-256, in hex.

@@ -1,14 +1,17 @@
-//! What must last: plans and the journal, in SQLite or PostgreSQL through one body of queries.
+//! What must last: plans, the journal and what people have granted, in SQLite or PostgreSQL through one body of queries.
 //!
 //! The store knows nothing of what a plan or an entry's body means. It seals them, chains the
 //! entries, and decides the races: which process runs a plan, and when a run has been abandoned.
 
 mod audit;
+mod credentials;
 mod entry;
 mod export;
+mod grants;
 mod journal;
 mod keys;
 mod open;
+mod passes;
 mod plans;
 mod runs;
 #[cfg(test)]
@@ -19,8 +22,10 @@ use std::path::PathBuf;
 pub use audit::{Pruned, Verified};
 pub use entry::{Entry, Event, Head, Kind, Owner, Record};
 pub use export::verify_export;
+pub use grants::{Grant, GrantKind};
 pub use keys::{KeyError, KeyRing, digest, random_id};
 pub use open::{Location, write_private};
+pub use passes::{Pass, PassKind};
 pub use plans::StoredPlan;
 pub use runs::{About, Claim, LEASE, Outcome, Reach, Run, RunFilter};
 

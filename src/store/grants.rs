@@ -1,0 +1,148 @@
+//! People's sessions, and their consent to clients.
+
+use jiff::Timestamp;
+
+use super::{Owner, Pass, Store, StoreError, now, timestamp};
+
+/// Of each kind, for one person. One more ends the one that was used longest ago.
+const MOST_GRANTS: i64 = 100;
+/// Noting every use would make each call a write.
+const USE_PRECISION: i64 = 60 * 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GrantKind {
+    Session,
+    Client,
+}
+
+#[derive(Clone, Debug)]
+pub struct Grant {
+    pub id: String,
+    pub owner: Owner,
+    pub kind: GrantKind,
+    pub created: Timestamp,
+    pub used: Option<Timestamp>,
+    pub expires: Timestamp,
+    pub body: Vec<u8>,
+}
+
+type Row = (String, String, i64, Option<i64>, i64, Vec<u8>);
+
+impl GrantKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Session => "session",
+            Self::Client => "client",
+        }
+    }
+}
+
+fn place(id: &str, owner: &Owner, kind: GrantKind) -> String {
+    serde_json::json!([kind.name(), id, owner.gateway, owner.caller]).to_string()
+}
+
+impl Store {
+    pub async fn save_grant(&self, grant: &Grant) -> Result<(), StoreError> {
+        let Grant { id, owner, kind, .. } = grant;
+        let sealed = self.keys.seal(&place(id, owner, *kind), &grant.body);
+        let _turn = self.turn.lock().await;
+        sqlx::query(
+            "DELETE FROM grants WHERE expires_at < $1 OR id IN (SELECT id FROM grants WHERE gateway = $2 AND \
+             caller = $3 AND kind = $4 ORDER BY COALESCE(used_at, created_at) DESC LIMIT 1000 OFFSET $5)",
+        )
+        .bind(now())
+        .bind(&owner.gateway)
+        .bind(&owner.caller)
+        .bind(kind.name())
+        .bind(MOST_GRANTS - 1)
+        .execute(&self.pool)
+        .await?;
+        sqlx::query(
+            "DELETE FROM passes WHERE expires_at < $1 OR NOT EXISTS (SELECT 1 FROM grants WHERE id = grant_id)",
+        )
+        .bind(now())
+        .execute(&self.pool)
+        .await?;
+        sqlx::query(
+            "INSERT INTO grants (id, gateway, caller, kind, created_at, expires_at, body) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        )
+        .bind(id)
+        .bind(&owner.gateway)
+        .bind(&owner.caller)
+        .bind(kind.name())
+        .bind(grant.created.as_microsecond())
+        .bind(grant.expires.as_microsecond())
+        .bind(sealed)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The grant that a pass was issued for, if it stands, and whether the pass is still good.
+    pub async fn grant_of(&self, pass: &Pass) -> Result<Option<(Grant, bool)>, StoreError> {
+        let row: Option<(String, i64, Option<i64>, i64, Vec<u8>, Option<i64>)> = sqlx::query_as(
+            "SELECT caller, created_at, used_at, grants.expires_at, body, passes.expires_at FROM grants \
+             LEFT JOIN passes ON hash = $1 WHERE id = $2 AND gateway = $3 AND grants.expires_at > $4",
+        )
+        .bind(&pass.hash)
+        .bind(&pass.grant)
+        .bind(&pass.gateway)
+        .bind(now())
+        .fetch_optional(&self.pool)
+        .await?;
+        let Some((caller, created, used, expires, body, good_until)) = row else { return Ok(None) };
+        let row = (pass.grant.clone(), caller, created, used, expires, body);
+        let grant = self.unseal_grant(&pass.gateway, pass.kind.grant_kind(), row)?;
+        Ok(Some((grant, good_until.is_some_and(|end| end > now()))))
+    }
+
+    /// The connected clients of one person or of all, the newest first.
+    pub async fn client_grants(&self, gateway: &str, caller: Option<&str>) -> Result<Vec<Grant>, StoreError> {
+        let rows: Vec<Row> = sqlx::query_as(
+            "SELECT id, caller, created_at, used_at, expires_at, body FROM grants WHERE gateway = $1 AND \
+             kind = 'client' AND ($2 = '' OR caller = $2) AND used_at IS NOT NULL AND expires_at > $3 \
+             ORDER BY created_at DESC",
+        )
+        .bind(gateway)
+        .bind(caller.unwrap_or_default())
+        .bind(now())
+        .fetch_all(&self.pool)
+        .await?;
+        rows.into_iter().map(|row| self.unseal_grant(gateway, GrantKind::Client, row)).collect()
+    }
+
+    /// Notes that a grant is in use, and that it lasts until `expires`.
+    pub async fn use_grant(&self, grant: &Grant, expires: Timestamp) -> Result<(), StoreError> {
+        if expires == grant.expires && grant.used.is_some_and(|used| now() - used.as_microsecond() < USE_PRECISION) {
+            return Ok(());
+        }
+        let _turn = self.turn.lock().await;
+        sqlx::query(
+            "UPDATE grants SET used_at = $1, expires_at = CASE WHEN expires_at > $2 THEN expires_at ELSE $2 END \
+             WHERE id = $3",
+        )
+        .bind(now())
+        .bind(expires.as_microsecond())
+        .bind(&grant.id)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Ends a grant and all its passes, and says whether there was one. With `caller`, only theirs.
+    pub async fn revoke_grant(&self, gateway: &str, id: &str, caller: Option<&str>) -> Result<bool, StoreError> {
+        let _turn = self.turn.lock().await;
+        let revoke = sqlx::query("DELETE FROM grants WHERE id = $1 AND gateway = $2 AND ($3 = '' OR caller = $3)");
+        let revoke = revoke.bind(id).bind(gateway).bind(caller.unwrap_or_default());
+        Ok(revoke.execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    fn unseal_grant(&self, gateway: &str, kind: GrantKind, row: Row) -> Result<Grant, StoreError> {
+        let (id, caller, created, used, expires, sealed) = row;
+        let owner = Owner { gateway: gateway.into(), caller };
+        let body = self.keys.open(&place(&id, &owner, kind), &sealed)?;
+        let (created, used, expires) = (timestamp(created), used.map(timestamp), timestamp(expires));
+        Ok(Grant { id, owner, kind, created, used, expires, body })
+    }
+}
