@@ -7,6 +7,7 @@ pub mod auth;
 pub mod call;
 pub mod catalog;
 pub mod cli;
+pub mod console;
 pub mod demo;
 pub mod gateway;
 pub mod manifest;

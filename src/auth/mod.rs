@@ -3,6 +3,10 @@
 mod authority;
 mod caller;
 mod claims;
+mod credentials;
+mod jwt;
+pub mod oauth;
+mod oidc;
 mod password;
 mod people;
 mod person;
@@ -10,7 +14,10 @@ mod throttle;
 mod tokens;
 
 pub use authority::{Authority, Connection, SESSION_LIFE};
-pub use caller::Caller;
+pub use caller::{Caller, Denied};
+pub use credentials::OwnCredentials;
+pub use jwt::OutsideIssuer;
+pub use oidc::{Departure, Provider};
 pub use password::hash_password;
 pub use people::People;
 pub use person::{Identity, Person};

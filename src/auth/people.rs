@@ -1,21 +1,24 @@
 //! The manifest's people and OAuth clients, with their secrets read.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use argon2::password_hash::phc::PasswordHash;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Identity, Person, password};
+use super::{Identity, OutsideIssuer, Person, Provider, password};
 use crate::{
-    manifest::{Auth, OAuth, User},
+    manifest::{Auth, OAuth, Secret, User},
     sources::{LoadError, Reader},
     store::digest,
+    upstream::{Client, Tls},
 };
 
 #[derive(Default)]
 pub struct People {
     /// The manifest's, or the defaults.
     pub oauth: OAuth,
+    pub provider: Option<Provider>,
+    pub outside: Option<OutsideIssuer>,
     accounts: Vec<Account>,
     /// Digests, by client id.
     pub(super) client_secrets: HashMap<String, String>,
@@ -39,7 +42,20 @@ impl People {
             client_secrets.insert(client.id.clone(), digest(secret.expose_secret().as_bytes()));
             secrets.push(secret);
         }
-        Ok(Self { oauth, accounts, client_secrets })
+        let mut people = Self { oauth: oauth.clone(), accounts, client_secrets, ..Self::default() };
+        if let Some(settings) = oauth.oidc {
+            let given = settings.client_secret.as_ref();
+            let secret =
+                given.map(|given| reader.secret("auth.oauth.oidc.clientSecret", given.origin())).transpose()?;
+            secrets.extend(secret.clone());
+            let http = client(reader, "auth.oauth.oidc.ca", settings.ca.as_ref())?;
+            people.provider = Some(Provider { settings, secret, http });
+        }
+        if let Some(settings) = oauth.jwt {
+            let http = client(reader, "auth.oauth.jwt.ca", settings.ca.as_ref())?;
+            people.outside = Some(OutsideIssuer::new(settings, http));
+        }
+        Ok(people)
     }
 
     pub fn has_users(&self) -> bool {
@@ -68,6 +84,13 @@ impl People {
             }
         }
     }
+}
+
+/// For calls to an identity provider.
+fn client(reader: &mut Reader<'_>, field: &str, ca: Option<&Secret>) -> Result<Client, LoadError> {
+    let ca = ca.map(|ca| reader.secret(field, ca.origin())).transpose()?;
+    let tls = Tls { public: ca.is_none(), ca, identity: None };
+    Client::new(&tls, Duration::from_secs(8), 1 << 20).map_err(|cause| LoadError::at(field, cause))
 }
 
 impl Account {

@@ -54,6 +54,6 @@ impl Person {
     /// They, or an agent of theirs, calling with no more than this access.
     pub fn caller(&self, most: Access) -> Caller {
         let Self { id, role, targets, dispatchers, .. } = self.clone();
-        Caller { id, access: role.for_agents().min(most), targets, dispatchers }
+        Caller { id, access: role.for_agents().min(most), targets, dispatchers, ..Caller::default() }
     }
 }

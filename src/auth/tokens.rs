@@ -27,6 +27,7 @@ impl Tokens {
             access: token.access,
             targets: token.targets.as_deref().map(Into::into),
             dispatchers: token.dispatchers.as_deref().map(Into::into),
+            ..Caller::default()
         };
         self.0.push((digest(&SHA256, secret.as_bytes()), caller));
         Ok(())

@@ -222,10 +222,15 @@ impl Call {
         SecretFields::Masked(self.ready().catalog.description().secret_fields(entry.operation()))
     }
 
+    /// Knows the gateway's secrets, and the caller's own.
+    pub(super) fn masker(&self) -> Arc<Masker> {
+        self.ready().signer_for(&self.caller).as_ref().unwrap_or(&self.ready().signer).masker()
+    }
+
     /// The exact request, masked.
     pub fn preview(&self) -> Value {
         let ready = self.ready();
-        call::preview(&ready.base_url, &self.request, &self.arguments, &ready.signer.masker(), self.secret_fields())
+        call::preview(&ready.base_url, &self.request, &self.arguments, &self.masker(), self.secret_fields())
     }
 
     /// Sends it: a read as often as it takes, and a write once. Whether a write may be sent is for
@@ -240,6 +245,7 @@ impl Call {
     }
 
     async fn send_in_turn(&self, is_patient: bool) -> Result<Sent<'_>, Fault> {
+        let signer = self.ready().signer_for(&self.caller).map_err(Fault::unsent)?;
         let _turn = self.turn(is_patient).await.map_err(Fault::unsent)?;
         let (ready, operation) = (self.ready(), self.entry().operation());
         let judge = |method: &Method, url: &Url| ready.judge(&self.caller, method, url);
@@ -247,7 +253,7 @@ impl Call {
         let span = Span::calling(|| operation.key.clone());
         span.note("http.request.method", operation.method.as_str());
         span.note("url.template", &operation.path);
-        let outcome = span.around(ready.upstream.send(&self.request, &ready.signer, sending)).await;
+        let outcome = span.around(ready.upstream.send(&self.request, &signer, sending)).await;
         match &outcome {
             Ok(reply) => {
                 span.note_status(reply.status);
@@ -264,7 +270,7 @@ impl Call {
                 tracing::debug!(target = &*ready.name, operation = operation.key, cause = %fault, "request");
             }
         }
-        Ok(Sent { call: self, reply: outcome?, masker: ready.signer.masker() })
+        Ok(Sent { call: self, reply: outcome?, masker: signer.masker() })
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     catalog::Entry,
     manifest::Effect,
     openapi::clip,
-    upstream::{Destination, Sending, SignIn},
+    upstream::{Destination, Sending, SignIn, Signer},
 };
 
 const LONGEST_PROBE: Duration = Duration::from_secs(5);
@@ -69,7 +69,11 @@ impl Gateway {
                     return json!({"name": target.name(), "reachable": reachable, "signed_in": signed_in, "operations": 0, "error": error(&failure)});
                 }
             };
-            let seen = target.observe(&ready, Duration::ZERO).await;
+            let signer = ready.signer_for(caller);
+            let seen = match &signer {
+                Ok(own) if ready.per_person.is_some() => Arc::new(target.probe(&ready).send(&ready, own).await),
+                _ => target.observe(&ready, Duration::ZERO).await,
+            };
             let mut report = json!({
                 "name": target.name(),
                 "reachable": matches!(seen.condition(), Condition::Ok | Condition::CredentialRefused),
@@ -77,7 +81,10 @@ impl Gateway {
                 "version": seen.version.as_deref().unwrap_or(&clip(&ready.catalog.description().version, 60)),
                 "operations": ready.catalog.entries().filter(|entry| ready.shows(caller, *entry)).count(),
             });
-            seen.failure.iter().for_each(|failure| report["error"] = error(failure));
+            if signer.is_err() {
+                report["signed_in"] = false.into();
+            }
+            seen.failure.iter().chain(signer.as_ref().err()).take(1).for_each(|failure| report["error"] = error(failure));
             report
         });
         Ok(json!({"targets": join_all(reports).await}))
@@ -125,9 +132,24 @@ impl Target {
         if let Some(last) = self.monitor.last.load_full().filter(|last| last.at + age >= asked) {
             return last;
         }
-        let seen = Arc::new(self.monitor.probe.get_or_init(|| Probe::choose(ready)).send(ready).await);
+        let mut seen = self.probe(ready).send(ready, &ready.signer).await;
+        if ready.per_person.is_some() {
+            // This probe carries nobody's credential, so a refusal is the healthy answer.
+            seen.failure.take_if(|failure| failure.code == Code::AuthenticationFailed);
+            seen.signed_in = None;
+        }
+        let seen = Arc::new(seen);
         self.monitor.last.store(Some(seen.clone()));
         seen
+    }
+
+    /// Whether the upstream plainly turns a credential away.
+    pub(super) async fn refuses(&self, ready: &Ready, signer: &Signer) -> bool {
+        self.probe(ready).send(ready, signer).await.signed_in == Some(false)
+    }
+
+    fn probe(&self, ready: &Ready) -> &Probe {
+        self.monitor.probe.get_or_init(|| Probe::choose(ready))
     }
 }
 
@@ -172,9 +194,9 @@ impl Probe {
         }
     }
 
-    async fn send(&self, ready: &Ready) -> Observation {
+    async fn send(&self, ready: &Ready, signer: &Signer) -> Observation {
         let upstream = ready.upstream.within(LONGEST_PROBE);
-        let outcome = upstream.send(&self.request, &ready.signer, Sending::Read(&|_, _| Destination::Withheld)).await;
+        let outcome = upstream.send(&self.request, signer, Sending::Read(&|_, _| Destination::Withheld)).await;
         let has_credential = ready.sign_in != SignIn::None;
         let answered =
             |code, reply: &Reply| Some(Failure::new(code, format!("the upstream answered {}", reply.status)));
@@ -198,7 +220,7 @@ impl Probe {
             },
         };
         let version = outcome.ok().and_then(|reply| version(&reply, &self.request.path));
-        let version = version.map(|version| clip(&ready.signer.masker().text(&version), 60).into());
+        let version = version.map(|version| clip(&signer.masker().text(&version), 60).into());
         Observation { at: Instant::now(), signed_in, version, failure }
     }
 }

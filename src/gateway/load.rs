@@ -16,7 +16,7 @@ use super::{
     writes::{Ledger, StoreSource},
 };
 use crate::{
-    auth::Tokens,
+    auth::{People, Tokens},
     call::{Code, Masker},
     manifest::{BUILT_IN_TOOLS, Origin, Spec},
     openapi::Description,
@@ -45,6 +45,8 @@ impl Gateway {
         let mut recipes =
             spec.targets.iter().map(|target| Recipe::read(reader, spec, target)).collect::<Result<Vec<_>, _>>()?;
         let (tokens, mut secrets) = read_tokens(reader, spec, &recipes)?;
+        let people = spec.auth.as_ref().map(|auth| People::read(reader, auth, &mut secrets));
+        let people = people.transpose()?.unwrap_or_default();
         secrets.extend(recipes.iter().filter_map(|recipe| recipe.secret.clone()));
         let masker = Masker::new(secrets.iter().flat_map(|secret| secret_parts(secret.expose_secret())));
 
@@ -63,8 +65,16 @@ impl Gateway {
             join_all(recipes.into_iter().zip(known).map(|(recipe, known)| Target::new(recipe, known, patience)));
         let targets = targets.await.into_iter().collect::<Result<_, _>>()?;
         let call_rates = previous.map(|previous| previous.call_rates.clone()).unwrap_or_default();
-        let gateway =
-            Arc::new_cyclic(|own| Self { manifest, targets, tokens, masker, call_rates, ledger, own: own.clone() });
+        let gateway = Arc::new_cyclic(|own| Self {
+            manifest,
+            targets,
+            tokens,
+            people,
+            masker,
+            call_rates,
+            ledger,
+            own: own.clone(),
+        });
         for ready in gateway.targets.iter().filter_map(|target| target.ready().ok()) {
             gateway.check_tool_names(&ready)?;
         }

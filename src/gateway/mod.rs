@@ -9,6 +9,8 @@ mod input;
 mod limits;
 mod live;
 mod load;
+mod own_credential;
+mod people;
 mod route;
 mod search;
 mod status;
@@ -26,13 +28,18 @@ pub use tools::Tool;
 pub use writes::{Kept, Recorded, Rollback, StoreSource, moment, run_heading, stopped_by, with_progress};
 
 pub use crate::sources::LoadError;
-use crate::{auth::Tokens, call::Masker, manifest::Manifest};
+use crate::{
+    auth::{People, Tokens},
+    call::Masker,
+    manifest::Manifest,
+};
 
 /// One manifest, loaded. A reload makes a new gateway, and calls in progress keep the old one.
 pub struct Gateway {
     manifest: Manifest,
     targets: Vec<Arc<Target>>,
     tokens: Tokens,
+    people: People,
     /// Knows every configured secret.
     masker: Masker,
     call_rates: Arc<limits::CallRates>,

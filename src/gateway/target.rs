@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use arc_swap::ArcSwap;
 
-use super::{Condition, health::Monitor, load::Recipe};
+use super::{Condition, health::Monitor, load::Recipe, own_credential::PerPerson};
 use crate::{
     auth::Caller,
     call::{CheckRules, Code, Failure},
@@ -41,7 +41,9 @@ pub struct Ready {
     pub writes: Writes,
     pub(super) rules: CheckRules,
     pub(super) upstream: Upstream,
-    pub(super) signer: Signer,
+    /// With `per_person` it signs nothing. Calls use [`Self::signer_for`].
+    pub(super) signer: Arc<Signer>,
+    pub(super) per_person: Option<PerPerson>,
     /// Operations by the name of their direct tool.
     pub(super) direct_tools: HashMap<String, usize>,
     /// The index of the operation that `healthCheck` names, and its query.

@@ -122,7 +122,7 @@ impl Call {
 
     fn as_write(&self) -> Write<'_> {
         let ready = self.ready();
-        Write::new(&ready.catalog, self.entry(), &self.arguments, self.effect, &ready.signer.masker())
+        Write::new(&ready.catalog, self.entry(), &self.arguments, self.effect, &self.masker())
     }
 }
 

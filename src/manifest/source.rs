@@ -73,6 +73,11 @@ macro_rules! holding_a_secret {
         }
 
         impl $name {
+            /// Whether any source is given.
+            pub fn has_source(&self) -> bool {
+                self.secret_key_ref.is_some() || self.env.is_some() || self.file.is_some()
+            }
+
             /// Where the value is. `None` unless exactly one source is given.
             pub fn origin(&self) -> Option<$crate::manifest::Origin<'_>> {
                 use $crate::manifest::Origin;

@@ -66,10 +66,23 @@ pub struct Target {
     pub policy: Option<Policy>,
 }
 
+impl Target {
+    pub fn is_per_person(&self) -> bool {
+        self.credential.as_ref().is_some_and(|credential| credential.per_person)
+    }
+}
+
 holding_a_secret! {
     /// The upstream credential. With none of header, query, cookie, username and oauth, it is sent
     /// as the description's security scheme says, or else as a bearer token.
     pub struct Credential {
+        /// Call with each person's own credential, which they enter at consent or in the console.
+        /// Give no source then. Whoever has entered none cannot call the target.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub per_person: bool,
+        /// With perPerson: tells people where to get theirs.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub help: Option<String>,
         /// Send it in this header.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub header: Option<String>,

@@ -69,7 +69,7 @@ impl Spec {
             let tls = target.tls.as_ref();
             let given = [
                 ("openapi", Some(target.openapi.origin())),
-                ("credential", target.credential.as_ref().map(Credential::origin)),
+                ("credential", target.credential.as_ref().filter(|given| !given.per_person).map(Credential::origin)),
                 ("policy", target.policy.as_ref().and_then(|policy| policy.origin()).map(Some)),
                 ("tls.ca", tls.and_then(|tls| Some(tls.ca.as_ref()?.origin()))),
                 ("tls.clientCertificate", tls.and_then(|tls| Some(tls.client_certificate.as_ref()?.origin()))),

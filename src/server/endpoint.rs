@@ -1,6 +1,6 @@
 //! `/mcp`: says who is calling, bounds the request, and hands it to rmcp.
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
 use axum::{
     Router,
@@ -9,27 +9,29 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use http::{HeaderMap, HeaderValue, StatusCode, header};
+use http::{HeaderValue, header};
 use http_body_util::Full;
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never::NeverSessionManager,
 };
 
-use super::{guard::Refusal, load::InFlight};
+use super::{
+    identify::{Admitted, Door, needs_write_access},
+    load::InFlight,
+};
 use crate::{
-    auth::{Caller, bearer},
-    call::{Code, Failure},
-    gateway::{Gateway, Live},
+    gateway::Live,
     mcp::{Handler, PlainCall},
 };
 
 struct Endpoint {
     live: Arc<Live>,
+    listener: SocketAddr,
     in_flight: InFlight,
     service: StreamableHttpService<Handler, NeverSessionManager>,
 }
 
-pub(super) fn routes(live: Arc<Live>) -> Router {
+pub(super) fn routes(live: Arc<Live>, listener: SocketAddr) -> Router {
     // Hosts, origins and sizes follow the manifest as it is reloaded, so they are checked here instead.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -40,6 +42,7 @@ pub(super) fn routes(live: Arc<Live>) -> Router {
     let service = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
     Router::new().route("/mcp", any(answer)).route("/mcp/", any(answer)).with_state(Arc::new(Endpoint {
         live,
+        listener,
         in_flight: InFlight::default(),
         service,
     }))
@@ -48,12 +51,19 @@ pub(super) fn routes(live: Arc<Live>) -> Router {
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
     let gateway = endpoint.live.gateway();
     let (mut parts, body) = request.into_parts();
-    let Some(caller) = identify(&gateway, &parts.headers) else { return challenge(&parts.headers) };
+    let door = Door { gateway: &gateway, listener: endpoint.listener };
+    let Admitted { caller, step_up } = match door.identify(&parts.headers).await {
+        Ok(admitted) => admitted,
+        Err(challenge) => return challenge,
+    };
     let limits = &gateway.manifest().spec.limits;
     let (_admission, body) = match endpoint.in_flight.admit(caller.id.clone(), body, limits).await {
         Ok(admitted) => admitted,
         Err(refusal) => return refusal.into_response(),
     };
+    if let Some(scope) = step_up.filter(|_| needs_write_access(&body)) {
+        return door.demand(&scope);
+    }
     if let Some(call) = PlainCall::recognise(&gateway, &parts, &body) {
         let json = HeaderValue::from_static("application/json");
         return ([(header::CONTENT_TYPE, json)], call.answer(&gateway, &caller).await).into_response();
@@ -61,21 +71,4 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
     parts.headers.remove(header::AUTHORIZATION);
     parts.extensions.insert(caller);
     Box::pin(endpoint.service.handle(http::Request::from_parts(parts, Full::new(body)))).await.map(Body::new)
-}
-
-fn identify(gateway: &Gateway, headers: &HeaderMap) -> Option<Caller> {
-    match gateway.manifest().spec.auth {
-        None => Some(Caller::local()),
-        Some(_) => gateway.tokens().find(bearer(headers)?).cloned(),
-    }
-}
-
-fn challenge(headers: &HeaderMap) -> Response {
-    let (challenge, message) = match bearer(headers) {
-        Some(_) => (r#"Bearer error="invalid_token""#, "the bearer token is not one of this gateway's"),
-        None => ("Bearer", "send a token of this gateway as `Authorization: Bearer TOKEN`"),
-    };
-    let failure = Failure::new(Code::AuthenticationFailed, message);
-    ([(header::WWW_AUTHENTICATE, challenge)], Refusal { status: StatusCode::UNAUTHORIZED, reason: "token", failure })
-        .into_response()
 }

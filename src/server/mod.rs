@@ -4,7 +4,9 @@ mod admin;
 mod connections;
 mod endpoint;
 mod guard;
+mod identify;
 mod load;
+mod oauth;
 
 use std::{net::SocketAddr, sync::Arc};
 
@@ -16,6 +18,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::guard::Guard;
 use crate::{
+    auth::oauth::Site,
+    console::{self, Console},
     gateway::{Gateway, Live, LoadError},
     mcp::Handler,
     sources::Setup,
@@ -42,6 +46,13 @@ impl Server {
     pub async fn bind(setup: Setup, options: Options) -> anyhow::Result<Self> {
         let Options { listen, admin_listen, allowed_hosts } = options;
         let admits = move |gateway: &Gateway| {
+            let spec = &gateway.manifest().spec;
+            if gateway.takes_oauth() && Site::of(spec, listen).is_none() {
+                if spec.auth.as_ref().is_some_and(|auth| auth.oauth.is_some() || auth.tokens.is_empty()) {
+                    return Err(LoadError::at("publicUrl", format_args!("OAuth needs it to listen on {listen}")));
+                }
+                tracing::warn!("without spec.publicUrl, people can use the console but cannot connect a client");
+            }
             let cure = format_args!(
                 "it is required to listen on {listen}, which is not loopback; `gatewright token` makes a token"
             );
@@ -63,8 +74,12 @@ impl Server {
         let Self { live, listener, admin, address, allowed_hosts, shutdown } = self;
         let admin_address = admin.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
         let guard = Arc::new(Guard { live: live.clone(), allowed_hosts });
-        let guarded = endpoint::routes(live.clone()).layer(middleware::from_fn_with_state(guard, guard::admit));
-        let routes = Router::new().merge(guarded).merge(admin::probes(live.clone()));
+        let console = console::routes(Console::new(live.clone(), address));
+        let guarded = endpoint::routes(live.clone(), address)
+            .merge(console)
+            .layer(middleware::from_fn_with_state(guard, guard::admit));
+        let routes =
+            Router::new().merge(guarded).merge(oauth::routes(live.clone(), address)).merge(admin::probes(live.clone()));
 
         let _background = background(&live, admin);
         tracing::info!(%address, admin_address, version = env!("CARGO_PKG_VERSION"), "listening");

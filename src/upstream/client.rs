@@ -46,13 +46,32 @@ pub(super) struct Outgoing<'a> {
 impl Client {
     /// The error names the field of `tls` that is wrong.
     pub fn new(tls: &Tls, timeout: Duration, largest_reply: usize) -> Result<Self, &'static str> {
+        Self::build(reqwest::Client::builder(), tls, timeout, largest_reply)
+    }
+
+    /// Dials only what `resolver` gives. It uses no proxy, which would look names up for itself.
+    pub fn resolving(
+        tls: &Tls,
+        timeout: Duration,
+        largest_reply: usize,
+        resolver: impl reqwest::dns::Resolve + 'static,
+    ) -> Result<Self, &'static str> {
+        Self::build(reqwest::Client::builder().no_proxy().dns_resolver(resolver), tls, timeout, largest_reply)
+    }
+
+    fn build(
+        builder: reqwest::ClientBuilder,
+        tls: &Tls,
+        timeout: Duration,
+        largest_reply: usize,
+    ) -> Result<Self, &'static str> {
         trust::choose_cryptography();
         let mut authorities = if tls.public { trust::authorities() } else { Vec::new() };
         if let Some(ca) = &tls.ca {
             let given = Certificate::from_pem_bundle(ca.expose_secret().as_bytes()).ok();
             authorities.extend(given.filter(|given| !given.is_empty()).ok_or("ca holds no PEM certificate")?);
         }
-        let mut builder = reqwest::Client::builder()
+        let mut builder = builder
             .user_agent(concat!("gatewright/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
@@ -73,6 +92,18 @@ impl Client {
     #[must_use]
     pub fn within(&self, longest: Duration) -> Self {
         Self { timeout: self.timeout.min(longest), ..self.clone() }
+    }
+
+    /// One request of the gateway's own, which is no operation of a target.
+    pub async fn ask(&self, method: Method, url: Url, headers: HeaderMap, body: Bytes) -> Result<Reply, Fault> {
+        let payload = if body.is_empty() { Payload::None } else { Payload::Bytes(body) };
+        let outgoing = Outgoing { method, url, headers, payload: &payload, is_read: true };
+        self.exchange(outgoing, Instant::now() + self.timeout).await
+    }
+
+    pub async fn get_json(&self, url: Url) -> Result<Reply, Fault> {
+        let accept = (http::header::ACCEPT, http::HeaderValue::from_static("application/json"));
+        self.ask(Method::GET, url, HeaderMap::from_iter([accept]), Bytes::new()).await
     }
 
     pub(super) fn timeout(&self) -> Duration {

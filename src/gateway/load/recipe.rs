@@ -9,7 +9,7 @@ use url::Url;
 use crate::{
     call::{CheckRules, Code, Masker},
     catalog::Catalog,
-    gateway::{Condition, LoadError, Ready, base_url, limits::Gate, target::Waiting},
+    gateway::{Condition, LoadError, Ready, base_url, limits::Gate, own_credential::PerPerson, target::Waiting},
     manifest::{self, Dispatcher, Limits, Origin, Policy, Secret, Spec, Writes},
     openapi::{Description, LARGEST_DOCUMENT, Location, SecurityScheme},
     sources::{Fetcher, Reader, Unavailable, Watched},
@@ -30,6 +30,7 @@ pub(in crate::gateway) struct Recipe {
     /// Counts its requests, across reloads.
     pub gate: Arc<Gate>,
     tls: Tls,
+    public_url: Option<Url>,
     writes: Writes,
     limits: Limits,
 }
@@ -44,7 +45,7 @@ impl Recipe {
         let ca = pem("tls.ca", &given.ca)?;
         let identity =
             pem("tls.clientCertificate", &given.client_certificate)?.zip(pem("tls.clientKey", &given.client_key)?);
-        let credential = target.credential.as_ref();
+        let credential = target.credential.as_ref().filter(|given| !given.per_person);
         let recipe = Self {
             spec: target.clone(),
             dispatchers: spec.dispatchers.iter().filter(|dispatcher| dispatcher.serves(target)).cloned().collect(),
@@ -56,6 +57,7 @@ impl Recipe {
             tls: Tls { public: false, ca, identity },
             writes: spec.writes.narrowed(target.writes),
             limits: spec.limits,
+            public_url: spec.effective_public_url(),
         };
         // A bad certificate must fail the start, whether or not the description can be had.
         if target.tls.is_some() {
@@ -142,7 +144,14 @@ impl Recipe {
         let spec = &self.spec;
         let base_url = base_url::resolve(spec, description.server.as_deref())
             .map_err(|cause| LoadError::at(&self.field("baseUrl"), cause))?;
-        let (sign_in, signer) = self.signer(&description.security_schemes, &base_url)?;
+        let (mut sign_in, signer) = self.signer(&description.security_schemes, &base_url)?;
+        let own = spec.credential.as_ref().filter(|given| given.per_person);
+        if let Some(way) = own {
+            // The way that a person's credential will most likely take.
+            let typical = if way.oauth.is_some() { "id:secret" } else { "token" };
+            sign_in = SignIn::choose(way, typical, &description.security_schemes, &base_url)
+                .map_err(|cause| LoadError::at(&self.field("credential"), cause))?;
+        }
         let health_check = spec.health_check.as_deref().map(|key| self.health_check(&description, key)).transpose()?;
         let dispatchers: Vec<_> = self.dispatchers.iter().collect();
         let catalog = Catalog::new(description, spec, &self.policy, &dispatchers).map_err(|mismatch| {
@@ -164,7 +173,8 @@ impl Recipe {
             writes: self.writes,
             catalog,
             sign_in,
-            signer,
+            signer: Arc::new(signer),
+            per_person: own.map(|way| PerPerson::new(way, &base_url, self.public_url.as_ref())),
             health_check,
         })
     }

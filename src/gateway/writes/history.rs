@@ -43,6 +43,7 @@ impl Gateway {
             })
         };
         run.owner.gateway == self.owner(caller).gateway
+            && caller.may_see_work_of(&run.owner.caller)
             && run.about.reach.iter().all(|reach| {
                 self.leads_to(caller, &reach.target, &reach.origin)
                     && reach.operations.iter().all(|key| is_shown(&reach.target, key))

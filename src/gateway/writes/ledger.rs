@@ -111,7 +111,7 @@ impl Gateway {
     /// A database that is merely away stops only the writes.
     pub async fn check_store(&self) -> Result<(), LoadError> {
         let writes = self.manifest.spec.writes;
-        if writes.mode == WriteMode::Disabled && !writes.journal_reads {
+        if writes.mode == WriteMode::Disabled && !writes.journal_reads && !self.has_people() {
             return Ok(());
         }
         match self.store().await {

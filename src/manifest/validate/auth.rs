@@ -26,6 +26,7 @@ pub(super) fn sources(auth: &Auth) -> Vec<(String, Option<Origin<'_>>)> {
 
 impl Faults {
     pub(super) fn auth(&mut self, spec: &Spec, place: Place) {
+        self.own_credentials(spec);
         let Some(auth) = &spec.auth else { return };
         let has_issuer = auth.oauth.as_ref().is_some_and(|oauth| oauth.oidc.is_some() || oauth.jwt.is_some());
         let admits_someone = !auth.tokens.is_empty() || !auth.users.is_empty() || has_issuer;
@@ -55,6 +56,17 @@ impl Faults {
         }
     }
 
+    fn own_credentials(&mut self, spec: &Spec) {
+        for target in &spec.targets {
+            let Some(credential) = target.credential.as_ref().filter(|given| given.per_person) else { continue };
+            let field = format!("targets[{}].credential", target.name);
+            self.unless(!credential.has_source(), &field, "perPerson takes no source: no credential is shared");
+            self.unless(target.base_url.is_some(), &field, "perPerson needs baseUrl");
+            let has_people = spec.auth.as_ref().is_some_and(Auth::has_people);
+            self.unless(has_people, &field, "perPerson needs people who sign in: auth.users or auth.oauth.oidc");
+        }
+    }
+
     fn users(&mut self, spec: &Spec, auth: &Auth) {
         let mut seen = HashSet::new();
         for user in &auth.users {
@@ -63,8 +75,11 @@ impl Faults {
             let cure = "the name must be 1 to 100 letters, digits, `_`, `-`, `.`, `@` or `+`";
             self.unless(is_plain && (1..=100).contains(&name.len()), &field, cure);
             self.unless(seen.insert(name.to_lowercase()), &field, "the name is used twice; letter case is ignored");
-            let has_source = user.secret_key_ref.is_some() || user.env.is_some() || user.file.is_some();
-            self.unless(user.password_hash.is_none() || !has_source, &field, "give passwordHash or a source, not both");
+            self.unless(
+                user.password_hash.is_none() || !user.has_source(),
+                &field,
+                "give passwordHash or a source, not both",
+            );
             self.reach(spec, &field, &user.targets, &user.dispatchers);
         }
     }

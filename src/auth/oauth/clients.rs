@@ -1,0 +1,131 @@
+//! Who a client is, where it may be sent back to, and how it proves itself.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use http::{HeaderMap, header::AUTHORIZATION};
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+use url::Url;
+
+use super::{OAuthError, Parameters};
+use crate::{
+    auth::{Authority, People},
+    manifest::{is_redirect_uri, is_this_machine},
+    store::digest,
+};
+
+/// Starts the id of a client that registered itself.
+pub(super) const REGISTERED: &str = "gwi_";
+pub(super) const UNKNOWN: OAuthError = OAuthError::new("invalid_client", "this gateway does not know that client_id");
+
+/// Who vouches for a client's name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Provenance {
+    /// The gateway's owner.
+    Manifest,
+    /// The host in its id.
+    Document,
+    /// Nobody.
+    Registration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub id: String,
+    pub provenance: Provenance,
+    pub(super) details: Details,
+}
+
+/// A tuple in JSON, since a registered client's id is this, sealed.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(super) struct Details(pub Name, pub RedirectUris, pub Option<SecretDigest>);
+type Name = String;
+type RedirectUris = Vec<String>;
+type SecretDigest = String;
+
+impl Client {
+    pub fn name(&self) -> &str {
+        &self.details.0
+    }
+
+    /// The address to send a person back to, if the client has registered it.
+    pub(super) fn redirect_uri<'a>(&'a self, given: Option<&'a str>) -> Option<&'a str> {
+        match (given, &*self.details.1) {
+            (Some(given), registered) => registered.iter().any(|uri| is_same_place(uri, given)).then_some(given),
+            (None, [only]) => Some(only),
+            (None, _) => None,
+        }
+    }
+}
+
+/// Exact, but for the port of a loopback address, which an app learns only as it starts (RFC 8252).
+fn is_same_place(registered: &str, given: &str) -> bool {
+    fn without_port(uri: &str) -> Option<(&str, &str)> {
+        Url::parse(uri).ok().filter(|url| is_this_machine(url) && is_redirect_uri(uri))?;
+        let rest = uri.strip_prefix("http://")?;
+        let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+        let split = authority.rsplit_once(':').filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()));
+        Some((split.map_or(authority, |(host, _)| host), path))
+    }
+    registered == given || without_port(registered).is_some_and(|place| Some(place) == without_port(given))
+}
+
+impl People {
+    /// `None` where the manifest does not, or no longer, admit such a client.
+    pub fn provenance(&self, client_id: &str) -> Option<Provenance> {
+        if self.oauth.clients.iter().any(|client| client.id == client_id) {
+            Some(Provenance::Manifest)
+        } else if client_id.starts_with("https://") {
+            self.oauth.metadata_documents.then_some(Provenance::Document)
+        } else {
+            (self.oauth.dynamic_registration && client_id.starts_with(REGISTERED)).then_some(Provenance::Registration)
+        }
+    }
+}
+
+impl Authority<'_> {
+    /// A client of the manifest, or one that has registered.
+    pub fn client(&self, id: &str) -> Result<Client, OAuthError> {
+        let provenance = self.people.provenance(id).ok_or(UNKNOWN)?;
+        let details = match self.people.oauth.clients.iter().find(|client| client.id == id) {
+            Some(known) => {
+                let name = known.name.clone().unwrap_or_else(|| id.into());
+                Details(name, known.redirect_uris.clone(), self.people.client_secrets.get(id).cloned())
+            }
+            None => {
+                let sealed = self.store.keys().open_text(REGISTERED, self.gateway, id).ok_or(UNKNOWN)?;
+                serde_json::from_slice(&sealed).map_err(|_| UNKNOWN)?
+            }
+        };
+        Ok(Client { id: id.into(), provenance, details })
+    }
+
+    /// The id of the client that calls the token or revocation endpoint.
+    pub(super) fn authenticate(&self, headers: &HeaderMap, form: &Parameters) -> Result<String, OAuthError> {
+        let (id, secret) = match (basic(headers)?, form.one("client_id")?, form.one("client_secret")?) {
+            (Some(_), _, Some(_)) => return Err(OAuthError::invalid_request("the client authenticates in two ways")),
+            (Some((id, _)), Some(other), _) if id != other => {
+                return Err(OAuthError::invalid_request("client_id differs from the Authorization header"));
+            }
+            (Some(pair), ..) => pair,
+            (None, Some(id), secret) => (id.into(), secret.unwrap_or_default().into()),
+            (None, None, _) => return Err(OAuthError::new("invalid_client", "client_id is missing")),
+        };
+        // A document is public, so its client has no secret, and need not be fetched again.
+        let is_document = self.people.provenance(&id) == Some(Provenance::Document);
+        let is_right = match if is_document { None } else { self.client(&id)?.details.2 } {
+            Some(expected) => expected.as_bytes().ct_eq(digest(secret.as_bytes()).as_bytes()).into(),
+            None => secret.is_empty(),
+        };
+        if is_right { Ok(id) } else { Err(OAuthError::new("invalid_client", "the client secret is missing or wrong")) }
+    }
+}
+
+fn basic(headers: &HeaderMap) -> Result<Option<(String, String)>, OAuthError> {
+    let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let Some((_, encoded)) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("basic")) else { return Ok(None) };
+    let decoded = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    let text = BASE64_STANDARD.decode(encoded.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let pair = text.as_deref().and_then(|text| text.split_once(':')).map(|(id, secret)| (decoded(id), decoded(secret)));
+    pair.map(Some).ok_or(OAuthError::new("invalid_client", "the Authorization header is not ID:SECRET in base64"))
+}

@@ -1,0 +1,136 @@
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use rustls::{ServerConfig, pki_types::PrivateKeyDer};
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    net::TcpListener,
+};
+
+use super::*;
+
+/// An https server on loopback with a document at each of a few paths.
+struct Publisher {
+    port: u16,
+    tls: Tls,
+    connections: Arc<AtomicUsize>,
+}
+
+fn document(port: u16, path: &str) -> (&'static str, Value) {
+    let mut document = json!({
+        "client_id": format!("https://localhost:{port}{path}"),
+        "client_name": "Note\u{202e}s",
+        "redirect_uris": ["https://notes.example/back"],
+    });
+    match path {
+        "/moved" => return ("302 Found\r\nlocation: /plain", document),
+        "/other" => document["client_id"] = "https://notes.example/client".into(),
+        "/large" => document["logo_uri"] = "x".repeat(LARGEST).into(),
+        "/secret" => document["token_endpoint_auth_method"] = "client_secret_basic".into(),
+        "/signed" => document["token_endpoint_auth_method"] = "private_key_jwt".into(),
+        "/either" => {
+            document["token_endpoint_auth_method"] = "private_key_jwt".into();
+            document["token_endpoint_auth_methods_supported"] = json!(["none", "private_key_jwt"]);
+        }
+        "/script" => document["redirect_uris"] = json!(["javascript:alert(1)"]),
+        "/list" => document = json!([]),
+        _ => {}
+    }
+    ("200 OK", document)
+}
+
+impl Publisher {
+    async fn start() -> Self {
+        crate::trust::choose_cryptography();
+        let made = rcgen::generate_simple_self_signed(["localhost".into(), "127.0.0.1".into()]).unwrap();
+        let key = PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
+        let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key);
+        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (port, connections) = (listener.local_addr().unwrap().port(), Arc::new(AtomicUsize::new(0)));
+        let count = connections.clone();
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = listener.accept().await {
+                count.fetch_add(1, Ordering::SeqCst);
+                let mut lines = BufReader::new(acceptor.accept(stream).await.unwrap()).lines();
+                let request = lines.next_line().await.unwrap().unwrap();
+                while lines.next_line().await.unwrap().is_some_and(|line| !line.is_empty()) {}
+                let (status, body) = document(port, request.split(' ').nth(1).unwrap());
+                let reply = format!("HTTP/1.1 {status}\r\nconnection: close\r\n\r\n{body}");
+                drop(lines.get_mut().write_all(reply.as_bytes()).await);
+                drop(lines.get_mut().shutdown().await);
+            }
+        });
+        Self { port, tls: Tls { ca: Some(made.cert.pem().into()), ..Tls::default() }, connections }
+    }
+
+    fn id(&self, path: &str) -> String {
+        format!("https://localhost:{}{path}", self.port)
+    }
+
+    /// A fetcher for which this machine counts as public.
+    fn reader(&self) -> Documents {
+        Documents { allows: |address| address.is_loopback(), tls: self.tls.clone(), ..Documents::default() }
+    }
+}
+
+#[tokio::test]
+async fn a_document_gives_a_client_and_is_kept() {
+    let publisher = Publisher::start().await;
+    let documents = publisher.reader();
+    for id in [publisher.id("/plain"), publisher.id("/either")] {
+        assert!(documents.recent(&id).is_none());
+        let client = documents.fetch(&id).await.unwrap();
+        assert_eq!((client.name(), client.redirect_uri(None)), ("Notes", Some("https://notes.example/back")));
+        assert_eq!(documents.recent(&id).unwrap().id, id);
+    }
+}
+
+#[tokio::test]
+async fn a_document_that_breaks_a_rule_is_refused_and_not_kept() {
+    let publisher = Publisher::start().await;
+    let documents = publisher.reader();
+    for (path, cause) in [
+        ("/moved", "no redirect"),
+        ("/large", "cannot be fetched"),
+        ("/other", "not the document's address"),
+        ("/secret", "method none"),
+        ("/signed", "method none"),
+        ("/script", "redirect_uris"),
+        ("/list", "JSON object"),
+        ("/", "with a path"),
+        ("/a/../plain", "plain https"),
+        ("/plain#part", "plain https"),
+    ] {
+        let error = documents.fetch(&publisher.id(path)).await.unwrap_err();
+        assert!(error.description.contains(cause), "{path}: {error:?}");
+        assert!(documents.recent(&publisher.id(path)).is_none());
+    }
+}
+
+#[tokio::test]
+async fn by_default_this_machine_is_never_dialled() {
+    let publisher = Publisher::start().await;
+    let documents = Documents { tls: publisher.tls.clone(), ..Documents::default() };
+    for host in ["localhost", "127.0.0.1", "[::ffff:7f00:1]", "2130706433", "127.1"] {
+        assert!(documents.fetch(&format!("https://{host}:{}/plain", publisher.port)).await.is_err(), "{host}");
+    }
+    assert_eq!(publisher.connections.load(Ordering::SeqCst), 0);
+}
+
+#[test]
+fn only_global_addresses_are_public() {
+    let closed = "0.0.0.0 10.1.2.3 100.64.0.1 100.127.255.255 127.9.9.9 169.254.0.1 172.16.0.1 172.31.255.255 \
+        192.0.0.8 192.168.1.1 198.19.0.1 224.0.0.1 255.255.255.255 :: ::1 ::ffff:10.0.0.1 ::10.0.0.1 fc00::1 fd12::1 \
+        fe80::1 fec0::1 ff02::1 64:ff9b::10.0.0.1 64:ff9b:1::1 2001::1 2001:db8::1 2002:a00:1::1";
+    let open =
+        "9.255.255.255 11.0.0.0 100.128.0.0 172.32.0.0 223.255.255.255 ::ffff:11.0.0.1 64:ff9b::11.0.0.1 2600::1";
+    for (addresses, expected) in [(closed, false), (open, true)] {
+        for address in addresses.split_whitespace() {
+            assert_eq!(is_public(address.parse().unwrap()), expected, "{address}");
+        }
+    }
+}

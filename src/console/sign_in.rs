@@ -1,0 +1,132 @@
+//! Signing in and out.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Form,
+    extract::{Query, State},
+    response::{IntoResponse, Redirect, Response},
+};
+use http::StatusCode;
+use maud::html;
+use serde::Deserialize;
+
+use super::{Console, Problem, cookies::SESSION, page, visitor::Guest};
+use crate::{
+    auth::{Identity, SESSION_LIFE, Throttle},
+    call::percent_encoded,
+    telemetry::metrics,
+};
+
+pub(super) struct Attempts {
+    /// Wrong passwords.
+    by_network: Throttle,
+    /// A name recovers faster than a network, so that one stranger cannot lock it.
+    by_name: Throttle,
+    /// Requests that a stranger has the gateway make: for a document, or to the provider.
+    pub fetches: Throttle,
+}
+
+impl Default for Attempts {
+    fn default() -> Self {
+        Self {
+            by_network: Throttle::new(10, Duration::from_secs(30)),
+            by_name: Throttle::new(20, Duration::from_secs(20)),
+            fetches: Throttle::new(30, Duration::from_secs(2)),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Given {
+    name: String,
+    password: String,
+    next: String,
+}
+
+/// Where to go once signed in: only ever a page of this gateway.
+pub(super) fn destination(next: &str) -> &str {
+    let is_own = next.starts_with("/console") || next.starts_with("/oauth/authorize?");
+    if is_own && next.bytes().all(|byte| byte.is_ascii_graphic()) { next } else { "/console" }
+}
+
+pub(super) async fn form(
+    State(console): State<Arc<Console>>,
+    guest: Guest,
+    Query(given): Query<Given>,
+) -> Result<Response, Problem> {
+    Ok(match guest.signed_in().await? {
+        Some(_) => Redirect::to(destination(&given.next)).into_response(),
+        None => show(&console, &guest, &Given { next: given.next, ..Given::default() }, None),
+    })
+}
+
+pub(super) async fn submit(
+    State(console): State<Arc<Console>>,
+    guest: Guest,
+    Form(given): Form<Given>,
+) -> Result<Response, Problem> {
+    let (Attempts { by_network, by_name, .. }, name) = (&console.attempts, given.name.trim().to_lowercase());
+    by_network.attempt(guest.network).and_then(|()| by_name.attempt(&name)).map_err(Problem::too_often)?;
+    let Some(identity) = guest.gateway.people().check_password(&name, &given.password).await else {
+        // The name is not logged: people type their password there.
+        tracing::warn!(network = %guest.network, "sign-in refused");
+        metrics::refusal("password");
+        let form = show(&console, &guest, &given, Some("That name and password do not match."));
+        return Ok((StatusCode::FORBIDDEN, form).into_response());
+    };
+    by_network.forgive(guest.network);
+    by_name.forgive(&name);
+    admit(&guest, &identity, &given.next).await
+}
+
+/// Starts a session for one who has proved who they are.
+pub(super) async fn admit(guest: &Guest, identity: &Identity, next: &str) -> Result<Response, Problem> {
+    let refusal = || Problem::new(StatusCode::FORBIDDEN, "You have no access to this gateway. Its owner can give it.");
+    let person = guest.gateway.people().person(identity).ok_or_else(refusal)?;
+    let session = guest.gateway.authority().await?.start_session(&person, identity).await?;
+    tracing::info!(person = &*person.id, "signed in");
+    Ok(([SESSION.set(&guest.gateway, &session, SESSION_LIFE)], Redirect::to(destination(next))).into_response())
+}
+
+pub(super) async fn sign_out(guest: Guest, Form(given): Form<Given>) -> Result<Response, Problem> {
+    if let Some(session) = guest.session.as_ref().filter(|_| guest.gateway.has_people()) {
+        guest.gateway.authority().await?.end_session(session).await?;
+    }
+    Ok(([SESSION.clear(&guest.gateway)], Redirect::to(destination(&given.next))).into_response())
+}
+
+fn show(console: &Console, guest: &Guest, given: &Given, error: Option<&str>) -> Response {
+    let gateway = &guest.gateway;
+    let body = html! {
+        @if let Some(error) = error { p.problem role="alert" { (error) } }
+        @if let Some(provider) = &gateway.people().provider {
+            // Its cookie must be set on the host that the provider sends people back to.
+            @let site = console.public_url(gateway).unwrap_or_default();
+            p {
+                a.button.primary href={ (site) "/oauth/provider?next=" (percent_encoded(destination(&given.next))) } {
+                    "Sign in with " (provider.name())
+                }
+            }
+        }
+        @if gateway.people().has_users() {
+            form.card method="post" action="/console/sign-in" {
+                (guest.csrf)
+                input type="hidden" name="next" value=(destination(&given.next));
+                label for="name" { "Name" }
+                input #name name="name" value=(given.name) autocomplete="username" autocapitalize="none" required autofocus;
+                label for="password" { "Password" }
+                input #password name="password" type="password" autocomplete="current-password" required;
+                button.primary { "Sign in" }
+            }
+        }
+        @if !gateway.has_people() {
+            p {
+                "Nobody can sign in yet. Add a user to " code { "spec.auth.users" } ", with a hash from "
+                code { "gatewright password" } "."
+            }
+        }
+    };
+    page(&format!("Sign in to {}", gateway.manifest().metadata.name), None, body)
+}
