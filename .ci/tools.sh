@@ -67,6 +67,13 @@ need_node() {
   export PATH=$tools/npm/node_modules/.bin:$PATH
 }
 
+# Sets CHROMIUM to a browser for Playwright to drive.
+need_chromium() {
+  command -v chromium >/dev/null || need_apt chromium
+  CHROMIUM=$(command -v chromium)
+  export CHROMIUM
+}
+
 # Installs Gitea where scripts/gitea.sh finds it.
 need_gitea() {
   need_conda gitea gitea=1.25.5
