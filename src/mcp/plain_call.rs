@@ -9,8 +9,11 @@ use http::{HeaderMap, Method, header, request::Parts};
 use rmcp::model::{
     JsonRpcVersion2_0, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage, ServerResult,
 };
-use serde::Deserialize;
-use serde_json::{Map, Value, value::RawValue};
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor, value::MapAccessDeserializer},
+};
+use serde_json::{Map, Value};
 
 use crate::{auth::Caller, gateway::Gateway};
 
@@ -21,8 +24,8 @@ struct Message<'a> {
     _version: JsonRpcVersion2_0,
     id: RequestId,
     method: &'a str,
-    #[serde(borrow)]
-    params: &'a RawValue,
+    #[serde(borrow, deserialize_with = "object")]
+    params: Params<'a>,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +37,23 @@ struct Params<'a> {
     arguments: Map<String, Value>,
     #[serde(default, rename = "_meta")]
     meta: RequestMetaObject,
+}
+
+/// Serde would also take a list for a struct.
+fn object<'de: 'a, 'a, D: Deserializer<'de>>(deserializer: D) -> Result<Params<'a>, D::Error> {
+    struct Object;
+    impl<'de> Visitor<'de> for Object {
+        type Value = Params<'de>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Self::Value, A::Error> {
+            Params::deserialize(MapAccessDeserializer::new(members))
+        }
+    }
+    deserializer.deserialize_map(Object)
 }
 
 pub struct PlainCall<'a> {
@@ -62,8 +82,6 @@ impl<'a> PlainCall<'a> {
             && body.starts_with(b"{")
             && !["mcp-session-id", "last-event-id"].iter().any(|name| headers.contains_key(*name));
         let Message { id, method, params, .. } = is_plain_post.then(|| serde_json::from_slice(body).ok())??;
-        // Serde would also take a list for a struct.
-        let params: Params<'a> = params.get().starts_with('{').then(|| serde_json::from_str(params.get()).ok())??;
         // A write may report its progress, which takes a stream.
         let may_write = params.name == "apply_plan" || params.arguments.contains_key("apply");
         if method != "tools/call" || may_write || !gateway.has_tool(&params.name) {

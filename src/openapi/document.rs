@@ -1,12 +1,11 @@
 //! One document, kept as JSON text, with an outline that grows as it is read.
 
-use std::{borrow::Cow, fmt, io::Read, ops::Range, sync::OnceLock};
+use std::{borrow::Cow, io::Read, ops::Range, sync::OnceLock};
 
 use indexmap::IndexMap;
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{definitions::Definition, operations::is_method, yaml};
+use super::{Scanner, definitions::Definition, operations::is_method, yaml};
 use crate::manifest::decode_text;
 
 /// The most bytes that one document may have, after decompression.
@@ -93,9 +92,9 @@ fn into_text(bytes: Vec<u8>) -> Result<String, LoadError> {
 }
 
 impl Node {
-    fn spanning(raw: &RawValue, text: &str) -> Self {
-        let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
-        Self { span: start as u32..(start + raw.get().len()) as u32, ..Self::default() }
+    fn spanning(part: &str, text: &str) -> Self {
+        let start = part.as_ptr().addr() - text.as_ptr().addr();
+        Self { span: start as u32..(start + part.len()) as u32, ..Self::default() }
     }
 
     fn json<'a>(&self, text: &'a str) -> &'a str {
@@ -112,10 +111,13 @@ impl Node {
             let json = self.json(text);
             Box::new(if json.starts_with('[') {
                 let items: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
-                items.iter().enumerate().map(|(i, raw)| (i.to_string().into(), Self::spanning(raw, text))).collect()
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(i, raw)| (i.to_string().into(), Self::spanning(raw.get(), text)))
+                    .collect()
             } else {
-                let seed = Seed { outline: Outline::Members, text };
-                serde_json::Deserializer::from_str(json).deserialize_map(seed).unwrap_or_default()
+                Scanner::whole(json, |scanner| Outline::Members.members(scanner, text)).unwrap_or_default()
             })
         })
     }
@@ -154,46 +156,22 @@ impl Outline {
     }
 
     fn of(self, text: &str) -> serde_json::Result<Node> {
-        let mut deserializer = serde_json::Deserializer::from_str(text);
-        match (Seed { outline: self, text }).deserialize(&mut deserializer) {
-            Ok(root) => deserializer.end().map(|()| root),
-            // Something is not the object that it should be. Reading level by level gets round it.
-            Err(error) if error.is_data() => serde_json::from_str(text).map(|raw| Node::spanning(raw, text)),
-            Err(error) => Err(error),
+        match Scanner::whole(text, |scanner| self.read(scanner, text)) {
+            Some(root) => Ok(root),
+            // This names the fault.
+            None => serde_json::from_str(text).map(|raw: &RawValue| Node::spanning(raw.get(), text)),
         }
     }
-}
 
-struct Seed<'a> {
-    outline: Outline,
-    text: &'a str,
-}
-
-impl<'de> DeserializeSeed<'de> for Seed<'_> {
-    type Value = Node;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
-        if let Outline::Nothing = self.outline {
-            return serde::Deserialize::deserialize(deserializer).map(|raw| Node::spanning(raw, self.text));
+    fn read(self, scanner: &mut Scanner<'_>, text: &str) -> Option<Node> {
+        if matches!(self, Self::Nothing) || !scanner.is_at_object() {
+            return Some(Node::spanning(scanner.value()?, text));
         }
-        Ok(Node { members: Box::new(deserializer.deserialize_map(self)?).into(), ..Node::default() })
-    }
-}
-
-impl<'de> Visitor<'de> for Seed<'_> {
-    type Value = Members;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+        Some(Node { members: Box::new(self.members(scanner, text)?).into(), ..Node::default() })
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members, A::Error> {
-        let mut members = Members::new();
-        while let Some(key) = map.next_key::<Box<str>>()? {
-            let node = map.next_value_seed(Seed { outline: self.outline.below(&key), text: self.text })?;
-            members.insert(key, node);
-        }
-        members.shrink_to_fit();
-        Ok(members)
+    fn members(self, scanner: &mut Scanner<'_>, text: &str) -> Option<Members> {
+        let members: Vec<_> = scanner.members(|key, scanner| self.below(key).read(scanner, text))?;
+        Some(members.into_iter().map(|(key, node)| (key.into(), node)).collect())
     }
 }

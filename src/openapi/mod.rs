@@ -20,6 +20,7 @@ mod pattern;
 mod portable;
 mod prose;
 mod reserved;
+mod scanner;
 mod security;
 mod signature;
 #[cfg(test)]
@@ -38,4 +39,5 @@ pub use overlay::{Overlaid, Overlay, OverlayError};
 pub use portable::{portable_name, real_name};
 pub use prose::{clip, json_size, one_line};
 pub use reserved::{is_among, overrides_method};
+pub use scanner::Scanner;
 pub use yaml::to_json as yaml_to_json;

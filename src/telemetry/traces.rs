@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use futures::future::Either;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use opentelemetry::{
     Context, KeyValue, global,
@@ -74,11 +75,16 @@ impl Parent {
     }
 
     /// Runs `work` as part of the caller's trace.
-    pub async fn continued<T>(self, work: impl Future<Output = T>) -> T {
-        if self.0.is_empty() {
-            return work.await;
-        }
-        Box::pin(work).with_context(TraceContextPropagator::new().extract(&self.0)).await
+    pub fn continued<F: Future>(self, work: F) -> impl Future<Output = F::Output> + use<F> {
+        within((!self.0.is_empty()).then(|| TraceContextPropagator::new().extract(&self.0)), work)
+    }
+}
+
+/// Not `async`: that would hold `work` twice, and each call would copy futures of many kilobytes.
+fn within<F: Future>(context: Option<Context>, work: F) -> impl Future<Output = F::Output> {
+    match context {
+        Some(context) => Either::Left(work.with_context(context)),
+        None => Either::Right(work),
     }
 }
 
@@ -102,11 +108,8 @@ impl Span {
     }
 
     /// Runs `work` within this span.
-    pub async fn around<T>(&self, work: impl Future<Output = T>) -> T {
-        match &self.0 {
-            Some(context) => Box::pin(work).with_context(context.clone()).await,
-            None => work.await,
-        }
+    pub fn around<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
+        within(self.0.clone(), work)
     }
 
     pub fn note(&self, key: &'static str, value: &str) {

@@ -2,12 +2,13 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use indexmap::IndexMap;
 use regex::{Captures, Regex};
-use serde::de::IgnoredAny;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
-pub(super) type Members<'a> = IndexMap<String, &'a RawValue>;
+use crate::openapi::Scanner;
+
+/// Each key of an object, with the text of its value.
+pub(super) type Members<'a> = Vec<(String, &'a str)>;
 
 pub(super) struct Json<'a> {
     text: &'a str,
@@ -18,8 +19,8 @@ pub(super) struct Json<'a> {
 impl<'a> Json<'a> {
     pub fn read(text: &'a str) -> Option<Self> {
         let text = text.trim_ascii();
-        let members = text.starts_with('{').then(|| serde_json::from_str(text).ok()).flatten();
-        let members = members.or_else(|| serde_json::from_str::<IgnoredAny>(text).ok().map(|_| Members::new()))?;
+        let members = Scanner::whole(text, |scanner| scanner.members(|_, scanner| scanner.value()));
+        let members = members.or_else(|| Scanner::whole(text, Scanner::value).map(|_| Members::new()))?;
         Some(Self { text, members })
     }
 

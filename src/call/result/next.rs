@@ -8,7 +8,12 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, value::RawValue};
 use url::form_urlencoded;
 
-use super::{Exchange, content::Content, json::Members, select::is_declared};
+use super::{
+    Exchange,
+    content::Content,
+    json::{Json, Members},
+    select::is_declared,
+};
 use crate::{
     call::{Arguments, encode::plain, folded, is_secret_name},
     manifest::Undeclared,
@@ -64,7 +69,11 @@ pub(super) fn find(exchange: &Exchange<'_>, content: &Content<'_>) -> Option<Onw
             Onward::Unreachable => more = true,
         }
     }
-    more.then(|| page.last_id().map_or(Onward::Unreachable, |id| set_first_of(exchange, &["startingafter"], &id)))
+    let by_last_id = || {
+        query_parameters(exchange).find(|parameter| folded(&parameter.name) == "startingafter")?;
+        Some(set_first_of(exchange, &["startingafter"], &page.last_id()?))
+    };
+    more.then(|| by_last_id().unwrap_or(Onward::Unreachable))
 }
 
 fn is_link(text: &str) -> bool {
@@ -85,7 +94,7 @@ fn next_link(header: &str) -> Option<&str> {
 /// The paging fields of a reply, read without parsing its items.
 #[derive(Default)]
 struct Page<'a> {
-    list: Option<&'a RawValue>,
+    list: Option<&'a str>,
     pointers: Vec<(String, Value)>,
     says_more: Option<bool>,
 }
@@ -100,20 +109,20 @@ impl<'a> Page<'a> {
 
     fn visit(&mut self, members: &Members<'a>, depth: usize) {
         let wraps = members.len() == 1;
-        for (key, &raw) in members {
+        for &(ref key, raw) in members {
             let name = folded(key);
-            match raw.get().as_bytes().first() {
+            match raw.as_bytes().first() {
                 Some(b'[') if name == "links" => self.pointers.extend(listed_next(raw).map(|link| (name, link))),
-                Some(b'[') if self.list.is_none_or(|list| list.get().len() < raw.get().len()) => self.list = Some(raw),
+                Some(b'[') if self.list.is_none_or(|list| list.len() < raw.len()) => self.list = Some(raw),
                 Some(b't' | b'f') if matches!(&*name, "hasmore" | "hasnext" | "hasnextpage" | "more") => {
-                    self.says_more = Some(raw.get() == "true");
+                    self.says_more = Some(raw == "true");
                 }
                 _ if is_pointer(&name) => self.pointers.extend(pointer(raw).map(|pointer| (name, pointer))),
                 Some(b'{')
                     if depth < 2
                         && (wraps || CONTAINERS.contains(&&*name) || matches!(&*name, "data" | "embedded")) =>
                 {
-                    self.visit(&serde_json::from_str(raw.get()).unwrap_or_default(), depth + 1);
+                    Json::read(raw).into_iter().for_each(|inner| self.visit(&inner.members, depth + 1));
                 }
                 _ => {}
             }
@@ -121,7 +130,7 @@ impl<'a> Page<'a> {
     }
 
     fn last_id(&self) -> Option<Value> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.list?.get()).ok()?;
+        let items: Vec<&RawValue> = serde_json::from_str(self.list?).ok()?;
         serde_json::from_str::<Value>(items.last()?.get()).ok()?.get("id").cloned()
     }
 }
@@ -134,15 +143,15 @@ fn is_pointer(name: &str) -> bool {
 }
 
 /// A pointer's value, unless it is one of the ways to say that there is no next page.
-fn pointer(raw: &RawValue) -> Option<Value> {
-    let value: Value = serde_json::from_str(raw.get()).ok()?;
+fn pointer(raw: &str) -> Option<Value> {
+    let value: Value = serde_json::from_str(raw).ok()?;
     let value = ["href", "link", "url", "uri", "after"].iter().find_map(|key| value.get(key)).unwrap_or(&value);
     let points = value.as_str().map_or(value.as_u64().is_some_and(|number| number > 0), |text| !text.is_empty());
     points.then(|| value.clone())
 }
 
-fn listed_next(raw: &RawValue) -> Option<Value> {
-    let links: Vec<Value> = serde_json::from_str(raw.get()).ok()?;
+fn listed_next(raw: &str) -> Option<Value> {
+    let links: Vec<Value> = serde_json::from_str(raw).ok()?;
     links.iter().find(|link| link["rel"] == "next")?.get("href").cloned()
 }
 
