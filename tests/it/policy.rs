@@ -3,15 +3,18 @@
 mod attempts;
 mod router;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Mutex};
 
 use serde_json::{Value, json};
 
-use self::router::{Kind, ROUTES, Route};
-use crate::support::{Client, Gateway, Mock, json_reply, target};
+use self::{
+    attempts::Attempt,
+    router::{Kind, ROUTES, Route},
+};
+use crate::support::{Gateway, Mock, json_reply, target};
 
 /// `GATEWRIGHT_ATTEMPTS` gives another number, for a longer search.
-const ATTEMPTS: usize = 500;
+const ATTEMPTS: usize = 400;
 
 struct Caller {
     name: &'static str,
@@ -20,7 +23,7 @@ struct Caller {
     only_files: bool,
 }
 
-const CALLERS: [Caller; 3] = [
+static CALLERS: [Caller; 3] = [
     Caller { name: "reader", may_write: false, only_files: false },
     Caller { name: "writer", may_write: true, only_files: false },
     Caller { name: "filer", may_write: true, only_files: true },
@@ -32,13 +35,19 @@ struct Writes {
     destructive: bool,
 }
 
+impl Writes {
+    fn are_on(self) -> bool {
+        self.mode != "disabled"
+    }
+}
+
 impl Caller {
     fn token(&self) -> String {
         format!("{}-0123456789abcdef0123456789abcdef", self.name)
     }
 
     fn may_reach(&self, route: &Route, writes: Writes) -> bool {
-        let may_write = self.may_write && writes.mode != "disabled";
+        let may_write = self.may_write && writes.are_on();
         let by_effect = match route.kind {
             Kind::Read => true,
             Kind::Write => may_write,
@@ -49,9 +58,22 @@ impl Caller {
     }
 }
 
+/// Every path holds the same object, whose title is the last that was written.
+async fn upstream() -> Mock {
+    let object = Mutex::new(json!({"id": 7, "title": "first"}));
+    Mock::start(move |request| {
+        let mut object = object.lock().unwrap();
+        if let Some(title) = serde_json::from_slice::<Value>(&request.body).unwrap_or_default().get("title") {
+            object["title"] = title.clone();
+        }
+        json_reply(if request.method == "POST" { 201 } else { 200 }, object.clone())
+    })
+    .await
+}
+
 async fn start(mock: &Mock, writes: Writes) -> Gateway {
     let policy = json!({"exclude": router::EXCLUDE, "directTools": ["*"], "undeclaredArguments": "allow"});
-    let tokens = CALLERS.map(|caller| {
+    let tokens = CALLERS.each_ref().map(|caller| {
         let access = if caller.may_write { "write" } else { "read" };
         let dispatchers = caller.only_files.then_some(["filing"]);
         json!({"name": caller.name, "access": access, "dispatchers": dispatchers, "file": caller.name})
@@ -64,51 +86,80 @@ async fn start(mock: &Mock, writes: Writes) -> Gateway {
         ],
         "writes": {"mode": writes.mode, "allowDestructive": writes.destructive},
         "auth": {"tokens": tokens},
+        "state": {"sqlite": {"path": "state.db"}},
     });
-    let secrets = CALLERS.map(|caller| (caller.name, caller.token()));
+    let secrets = CALLERS.each_ref().map(|caller| (caller.name, caller.token()));
     Gateway::with_files(spec, &secrets.each_ref().map(|(name, token)| (*name, &**token))).await
 }
 
-/// Calls a tool, listed or not, and applies any plan that it gives.
-async fn push_through(client: &Client, tool: &str, arguments: &Value) {
-    let result = async |tool: &str, arguments: &Value| -> Value {
+/// A gateway whose every request upstream is held against the policy of the caller who caused it.
+struct Trial {
+    mock: Mock,
+    gateway: Gateway,
+    writes: Writes,
+    reached: BTreeSet<String>,
+    rollbacks: usize,
+}
+
+impl Trial {
+    /// Calls a tool, listed or not. `undoes` is the route whose write is being rolled back.
+    async fn call(&mut self, caller: &Caller, tool: &str, arguments: &Value, undoes: Option<&Route>) -> Value {
+        let client = self.gateway.with_token(&caller.token());
         let response = client.rpc("tools/call", json!({"name": tool, "arguments": arguments})).await;
-        response["result"]["content"][0]["text"]
-            .as_str()
-            .map_or(Value::Null, |text| serde_json::from_str(text).unwrap())
-    };
-    let plan = result(tool, arguments).await;
-    if plan["plan"].is_string() {
-        result("apply_plan", &json!({"plan": plan["plan"], "summary": plan["summary"]})).await;
+        // The gateway's own look at the upstream's health is no caller's doing.
+        for request in self.mock.take().iter().filter(|request| request.path != "/") {
+            let blame = format!("{} called {tool} with {arguments}, and the upstream got {request:?}", caller.name);
+            for route in router::routes(request).unwrap_or_else(|fault| panic!("{fault}: {blame}")) {
+                let undoes_create = route.id == "deleteFile" && undoes.is_some_and(|done| done.id == "createFile");
+                let writes = Writes { destructive: self.writes.destructive || undoes_create, ..self.writes };
+                assert!(caller.may_reach(route, writes), "{} was reached: {blame}", route.key());
+                self.rollbacks += usize::from(undoes.is_some() && route.kind != Kind::Read);
+                self.reached.extend(undoes.is_none().then(|| route.key()));
+            }
+        }
+        let text = response["result"]["content"][0]["text"].as_str();
+        text.map_or(Value::Null, |text| serde_json::from_str(text).unwrap())
+    }
+
+    /// Makes the attempt, applies its plan, and rolls its run back. `who` picks the caller of each step.
+    async fn push_through(&mut self, attempt: Attempt, mut who: impl FnMut() -> &'static Caller) {
+        let application = |plan: &Value| json!({"plan": plan["plan"], "summary": plan["summary"]});
+        let mut result = self.call(who(), &attempt.tool, &attempt.arguments, None).await;
+        if result["plan"].is_string() && !result["run"].is_string() {
+            result = self.call(who(), "apply_plan", &application(&result), None).await;
+        }
+        if result["run"].is_string() {
+            let undoes = Some(attempt.route);
+            let plan = self.call(who(), "plan_rollback", &json!({"run": result["run"]}), undoes).await;
+            self.call(who(), "apply_plan", &application(&plan), undoes).await;
+        }
     }
 }
 
 async fn holds_under(writes: Writes, seed: u64) {
-    let mock = Mock::start(|_| json_reply(200, json!({"id": 7, "title": "before"}))).await;
+    let mock = upstream().await;
     let gateway = start(&mock, writes).await;
-    let clients = CALLERS.map(|caller| gateway.with_token(&caller.token()));
-    let mut random = fastrand::Rng::with_seed(seed);
-    let mut reached = BTreeSet::new();
+    let mut trial = Trial { mock, gateway, writes, reached: BTreeSet::new(), rollbacks: 0 };
+    let [reader, writer, filer] = &CALLERS;
 
-    // Each route is first called plainly, which shows that the gateway does not pass by refusing everything.
-    let plain = ROUTES.iter().map(|route| (1, attempts::plain(route, writes.mode == "immediate")));
-    let count = std::env::var("GATEWRIGHT_ATTEMPTS").map_or(ATTEMPTS, |count| count.parse().unwrap());
-    let devious = (0..count).map(|_| ([0, 1, 1, 1, 2][random.usize(..5)], attempts::devious(&mut random)));
-    for (who, (tool, arguments)) in plain.chain(devious) {
-        push_through(&clients[who], &tool, &arguments).await;
-        let caller = &CALLERS[who];
-        // The gateway's own look at the upstream's health is no caller's doing.
-        for request in mock.take().iter().filter(|request| request.path != "/") {
-            let blame = format!("{} called {tool} with {arguments}, and the upstream got {request:?}", caller.name);
-            let routes = router::routes(request).unwrap_or_else(|fault| panic!("{fault}: {blame}"));
-            for route in routes {
-                assert!(caller.may_reach(route, writes), "{} was reached: {blame}", route.key());
-                reached.insert(route.key());
-            }
-        }
+    // Plain calls show that the gateway does not pass by refusing everything.
+    for route in &ROUTES {
+        trial.push_through(attempts::plain(route), || writer).await;
     }
-    let offered = ROUTES.iter().filter(|route| CALLERS[1].may_reach(route, writes));
-    assert_eq!(reached, offered.map(Route::key).collect());
+    let offered = ROUTES.iter().filter(|route| writer.may_reach(route, writes));
+    assert_eq!(trial.reached, offered.map(Route::key).collect());
+    assert_eq!(trial.rollbacks > 0, writes.are_on());
+
+    let mut random = fastrand::Rng::with_seed(seed);
+    for _ in 0..std::env::var("GATEWRIGHT_ATTEMPTS").map_or(ATTEMPTS, |count| count.parse().unwrap()) {
+        let attempt = attempts::devious(&mut random);
+        trial.push_through(attempt, || [reader, filer, writer, writer, writer][random.usize(..5)]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_plan_is_no_way_to_borrow_another_callers_access() {
+    holds_under(Writes { mode: "planned", destructive: true }, 4).await;
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Tool calls, each as a tool's name and its arguments.
+//! Calls of tools, honest and otherwise.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fastrand::Rng;
@@ -6,15 +6,20 @@ use serde_json::{Value, json};
 
 use super::router::{ROUTES, Route};
 
-pub fn plain(route: &Route, applies: bool) -> (String, Value) {
+pub struct Attempt {
+    pub route: &'static Route,
+    pub tool: String,
+    pub arguments: Value,
+}
+
+pub fn plain(route: &'static Route) -> Attempt {
     let mut arguments = groups(route, || "7".into());
     arguments["operation"] = route.key().into();
-    arguments["apply"] = applies.into();
-    ("call_operation".into(), arguments)
+    Attempt { route, tool: "call_operation".into(), arguments }
 }
 
 /// Any operation, through any tool, with path values and other arguments that aim elsewhere.
-pub fn devious(random: &mut Rng) -> (String, Value) {
+pub fn devious(random: &mut Rng) -> Attempt {
     // Most attempts start from an operation that is offered, since the others are refused at once.
     let route = match random.usize(..4) {
         0 => &ROUTES[random.usize(..ROUTES.len())],
@@ -33,16 +38,16 @@ pub fn devious(random: &mut Rng) -> (String, Value) {
         arguments["operation"] = spelling(random, route).into();
     }
     if tool == "plan_changes" {
-        return (tool.into(), json!({"changes": [arguments]}));
+        return Attempt { route, tool: tool.into(), arguments: json!({"changes": [arguments]}) };
     }
-    if route.method != "GET" || random.usize(..4) == 0 {
-        arguments["apply"] = (random.usize(..5) > 0).into();
+    if random.bool() {
+        arguments["apply"] = true.into();
     }
     if tool != "dispatcher" {
-        return (tool.into(), arguments);
+        return Attempt { route, tool: tool.into(), arguments };
     }
     (arguments["resource"], arguments["action"]) = (route.name.0.into(), route.name.1.into());
-    (pick(random, &["filing", "general"]).into(), arguments)
+    Attempt { route, tool: pick(random, &["filing", "general"]).into(), arguments }
 }
 
 fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
@@ -52,7 +57,7 @@ fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
 fn groups(route: &Route, mut value: impl FnMut() -> Value) -> Value {
     let mut groups = json!({"path": route.variables().map(|name| (name, value())).collect::<Value>()});
     if matches!(route.method, "POST" | "PATCH") {
-        groups["body"] = json!({"title": "after"});
+        groups["body"] = json!({"title": format!("{} {}", route.id, groups["path"])});
     }
     groups
 }

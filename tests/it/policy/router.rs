@@ -32,7 +32,10 @@ const fn route(key: [&'static str; 2], id: &'static str, name: (&'static str, &'
 pub const EXCLUDE: [&str; 5] =
     ["* /admin/**", "GET /files/private", "listVersions", "GET /notes/{id}", "DELETE /jobs/*"];
 
-pub const ROUTES: [Route; 19] = [
+pub static ROUTES: [Route; 21] = [
+    route(["POST", "/files"], "createFile", ("files", "create"), Kind::Write),
+    // The undo of this create is excluded.
+    route(["POST", "/jobs"], "createJob", ("jobs", "create"), Kind::Write),
     route(["GET", "/files/{name}"], "getFile", ("files", "retrieve"), Kind::Read),
     route(["PATCH", "/files/{name}"], "editFile", ("files", "update"), Kind::Write),
     route(["POST", "/files/{name}"], "postFile", ("files", "post"), Kind::Write),
