@@ -131,7 +131,7 @@ fn types(names: &Value) -> Option<Value> {
     let mut known = IndexSet::new();
     for name in names {
         // Unquoted in YAML, the name `null` is the value.
-        let name = if name.is_null() { "null".into() } else { name.as_str()?.to_ascii_lowercase() };
+        let name = if name.is_null() { "null".into() } else { name.as_str()?.trim().to_ascii_lowercase() };
         known.insert(match &*name {
             "int" | "long" => "integer",
             "float" | "double" => "number",

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::{
-    Encoding, Location, Operation, Parameter, Style, clip,
+    Encoding, Field, Location, Operation, Parameter, Style, clip,
     documents::{first, scalar_text},
     normalise::is_on,
     signature::{Reader, take},
@@ -107,13 +107,18 @@ impl Reader<'_> {
         let usual = if matches!(location, Location::Query | Location::Cookie) { Style::Form } else { Style::Simple };
         let mut encoding = self.encoding(&declared.written, usual);
         let description = scalar_text(take(&mut declared.written, "description")).unwrap_or_default();
-        let schema = match self.content(declared.document, &mut declared.written).into_iter().next() {
+        let mut schema = match self.content(declared.document, &mut declared.written).into_iter().next() {
             Some((media_type, document, mut media)) => {
                 encoding.content_type = Some(media_type);
                 self.schema(document, take(&mut media, "schema"))
             }
             None => self.declared_schema(&mut declared),
         };
+        // Generators describe a value such as a version by its class, of which nothing can be written.
+        let fields = (location == Location::Path).then(|| self.description.flatten(&schema).fields());
+        if fields.is_some_and(|fields| !fields.is_empty() && fields.values().all(Field::is_read_only)) {
+            schema = json!({"type": "string"});
+        }
         if whole_query {
             encoding.style = Style::WholeQuery;
         }

@@ -18,6 +18,9 @@ const MOST_TRIALS: usize = 1024;
 /// Above the nesting that a JSON parser takes. Only JSON text within JSON text gets further.
 const DEEPEST: usize = 128;
 
+/// Whether an alternative failed, its remoteness and its distance. The least is the best.
+type Rank = (bool, u8, [usize; 3]);
+
 /// How the value will be sent, which decides what may stand for what.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Manner {
@@ -82,7 +85,7 @@ impl<'a> Walker<'a> {
         if flat.choices.is_empty() {
             return self.plain(flat, value);
         }
-        let mut best: Option<((bool, u8, [usize; 3]), Findings)> = None;
+        let mut best: Option<(Rank, Findings)> = None;
         let mut types = Types::NONE;
         self.choosing += 1;
         for alternative in flat.alternatives() {

@@ -95,13 +95,13 @@ pub(super) fn window(body: &mut Value, offset: usize, room: usize) -> Result<Opt
         }
         Value::Array(items) => {
             let total = items.len();
-            let mut kept = leading(items.into_iter().skip(offset), room, |item| json_size(item));
+            let mut kept = leading(items.into_iter().skip(offset), room, json_size);
             cut |= kept.first_mut().is_some_and(|first| shrink(first, room.saturating_sub(2)));
             ("items", total, kept.len(), kept.into())
         }
         Value::Object(members) => {
             let total = members.len();
-            let kept = leading(members.into_iter().skip(offset), room, |member| json_size(member));
+            let kept = leading(members.into_iter().skip(offset), room, json_size);
             let returned = kept.len();
             let mut kept = Value::Object(kept.into_iter().collect());
             cut |= shrink(&mut kept, room);
@@ -167,7 +167,7 @@ pub fn shrink(value: &mut Value, room: usize) -> bool {
     match value {
         Value::Array(items) if room >= 3 * MARK => {
             let total = items.len();
-            *items = leading(std::mem::take(items).into_iter(), room - MARK, |item| json_size(item));
+            *items = leading(std::mem::take(items).into_iter(), room - MARK, json_size);
             shrink(&mut items[0], room - MARK - 2);
             if items.len() < total {
                 items.push(mark(total - items.len(), "items"));

@@ -19,10 +19,10 @@ pub(super) fn call(description: &Description, operation: &Operation, arguments: 
     let body = main_body(description, operation).filter(|_| !signature.body_undeclared);
     let body = body.filter(|_| signature.body_required || !operation.method.is_safe());
     let mut call = Map::from_iter([("operation".into(), operation.key.as_str().into())]);
-    let mut maker = Maker { description, tries: MOST_TRIES, takes_files: false };
+    let mut maker = Maker { description, tries: MOST_TRIES, takes_files: false, in_path: false };
     for (name, field) in description.flatten(arguments).fields() {
         let body = body.filter(|body| group(body) == name);
-        maker.takes_files = name == "multipart";
+        (maker.takes_files, maker.in_path) = (name == "multipart", name == "path");
         let value = match body {
             Some(body) if body.kind == BodyKind::Binary => file(&body.media_type),
             Some(body) if body.schema == json!({}) && body.kind == BodyKind::Json => json!({}),
@@ -43,6 +43,8 @@ struct Maker<'a> {
     description: &'a Description,
     tries: usize,
     takes_files: bool,
+    /// An empty object would leave its segment empty.
+    in_path: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -104,7 +106,7 @@ impl<'a> Maker<'a> {
     }
 
     fn object(&mut self, flat: &Flat<'a>, want: Want) -> Option<Value> {
-        let least = count(flat, "minProperties");
+        let least = count(flat, "minProperties").max(self.in_path.into());
         let inner = Want { filled: false, ..want };
         let others = self.description.flatten_all(flat.all("additionalProperties"));
         let mut object = Map::new();

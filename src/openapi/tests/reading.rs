@@ -80,6 +80,13 @@ fn a_variable_in_a_templates_query_may_be_a_query_parameter() {
 }
 
 #[test]
+fn a_path_value_of_a_class_with_nothing_to_write_is_text() {
+    let parameter = "{name: v, in: path, schema: {type: object, properties: {major: {readOnly: true}}}}";
+    let description = load(&format!("openapi: 3.0.0\npaths: {{'/{{v}}': {{get: {{parameters: [{parameter}]}}}}}}"));
+    assert_eq!(first_signature(&description).parameters[0].schema, json!({"type": "string"}));
+}
+
+#[test]
 fn reserved_names_are_known_in_any_spelling() {
     let description = load("openapi: 3.0.0");
     for name in ["Host", "AUTHORIZATION", "x_http_method_override", "X-Forwarded-For", "Proxy-Authorization", " te"] {
