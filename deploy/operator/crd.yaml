@@ -109,9 +109,15 @@ spec:
                     credential:
                       description: What the gateway signs in with. Without it, no credential is sent.
                       type: object
-                      required:
-                      - secretKeyRef
                       properties:
+                        perPerson:
+                          description: >-
+                            Call with each person's own credential, which they enter at consent or in the
+                            console. Give no source then. Whoever has entered none cannot call the target.
+                          type: boolean
+                        help:
+                          description: "With perPerson: tells people where to get theirs."
+                          type: string
                         header:
                           description: Send it in this header.
                           type: string
@@ -160,6 +166,8 @@ spec:
                       x-kubernetes-validations:
                       - rule: "[has(self.header) || has(self.prefix), has(self.query), has(self.cookie), has(self.username), has(self.oauth)].filter(given, given).size() <= 1"
                         message: give only one of header (with prefix), query, cookie, username and oauth
+                      - rule: has(self.secretKeyRef) != self.?perPerson.orValue(false)
+                        message: give exactly one of secretKeyRef and perPerson
                     headers:
                       description: >-
                         Headers sent with every request. They are not secret, and no argument can
@@ -713,14 +721,316 @@ spec:
                     x-kubernetes-list-type: map
                     x-kubernetes-list-map-keys:
                     - name
+                  users:
+                    description: "People who sign in with a password: to the console, and to connect a client by OAuth."
+                    type: array
+                    items:
+                      description: >-
+                        A person with a password. Give its hash, as `gatewright password` makes it,
+                        either in passwordHash or from one source.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: The name to sign in with. It also names them in logs and in the journal.
+                          type: string
+                        access:
+                          description: "`read` (the default), `write`, `approve` or `admin`. Each includes those before it. A client that they connect gets `write` at most."
+                          type: string
+                          enum:
+                          - read
+                          - write
+                          - approve
+                          - admin
+                        targets:
+                          description: Keeps them to these targets.
+                          type: array
+                          items:
+                            type: string
+                        dispatchers:
+                          description: Keeps them to the operations of these dispatchers.
+                          type: array
+                          items:
+                            type: string
+                        passwordHash:
+                          description: The Argon2 hash itself.
+                          type: string
+                        secretKeyRef:
+                          description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                          type: object
+                          required:
+                          - name
+                          - key
+                          properties:
+                            name:
+                              description: The object's name.
+                              type: string
+                            key:
+                              description: The key within it.
+                              type: string
+                      x-kubernetes-validations:
+                      - rule: has(self.secretKeyRef) != has(self.passwordHash)
+                        message: give exactly one of secretKeyRef and passwordHash
+                    maxItems: 1024
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                  oauth:
+                    description: >-
+                      Settings of OAuth, and outside identity providers. With users, OAuth works
+                      without this.
+                    type: object
+                    properties:
+                      dynamicRegistration:
+                        description: >-
+                          Let clients register themselves (RFC 7591). Registration alone grants nothing.
+                          The default is true.
+                        type: boolean
+                      metadataDocuments:
+                        description: >-
+                          Let a client be named by the https address of its metadata document. The
+                          default is true.
+                        type: boolean
+                      clients:
+                        description: Clients registered here.
+                        type: array
+                        items:
+                          description: An OAuth client that needs no registration.
+                          type: object
+                          required:
+                          - id
+                          - redirectUris
+                          properties:
+                            id:
+                              description: Its client id.
+                              type: string
+                            name:
+                              description: What the consent page calls it. The default is its id.
+                              type: string
+                            redirectUris:
+                              description: >-
+                                Where people may be sent back to. Each must match exactly, but for a loopback
+                                port.
+                              type: array
+                              items:
+                                type: string
+                            secret:
+                              description: Its client secret, if it has one. `gatewright token` makes one.
+                              type: object
+                              required:
+                              - secretKeyRef
+                              properties:
+                                secretKeyRef:
+                                  description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                                  type: object
+                                  required:
+                                  - name
+                                  - key
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                    key:
+                                      description: The key within it.
+                                      type: string
+                      accessTokenTtl:
+                        description: How long an access token lasts. The default is 1h.
+                        type: string
+                        maxLength: 32
+                        pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                      refreshTokenTtl:
+                        description: >-
+                          How long a user's client stays connected unused. One who signed in through oidc
+                          must connect it again after this long, used or not. The default is 30days.
+                        type: string
+                        maxLength: 32
+                        pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                      refreshGrace:
+                        description: >-
+                          How long a refresh token still works once it has been used. Later use
+                          disconnects the client. The default is 30s.
+                        type: string
+                        maxLength: 32
+                        pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                      oidc:
+                        description: An OpenID Connect provider that people sign in through.
+                        type: object
+                        required:
+                        - issuer
+                        - clientId
+                        - people
+                        properties:
+                          issuer:
+                            description: Its issuer, exactly as its discovery document gives it.
+                            type: string
+                          name:
+                            description: What the sign-in page calls it. The default is its host.
+                            type: string
+                          clientId:
+                            description: The gateway's client id there.
+                            type: string
+                          clientSecret:
+                            description: The gateway's client secret there, if it has one.
+                            type: object
+                            required:
+                            - secretKeyRef
+                            properties:
+                              secretKeyRef:
+                                description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                                type: object
+                                required:
+                                - name
+                                - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                  key:
+                                    description: The key within it.
+                                    type: string
+                          scopes:
+                            description: Scopes to ask for beside `openid`. The default is `profile` and `email`.
+                            type: array
+                            items:
+                              type: string
+                          ca:
+                            description: PEM certificates to trust in place of the public and the system's authorities.
+                            type: object
+                            required:
+                            - secretKeyRef
+                            properties:
+                              secretKeyRef:
+                                description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                                type: object
+                                required:
+                                - name
+                                - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                  key:
+                                    description: The key within it.
+                                    type: string
+                          people:
+                            description: >-
+                              Who may sign in. Of the rules that fit a person, the one with the most access
+                              counts.
+                            type: array
+                            items:
+                              description: Gives access to those whose claim has a value.
+                              type: object
+                              required:
+                              - claim
+                              - value
+                              properties:
+                                claim:
+                                  description: >-
+                                    Such as `groups`, `scope`, `sub` or `realm_access.roles`. `email` counts only
+                                    when verified.
+                                  type: string
+                                value:
+                                  description: What the claim must be or, if it is a list, hold. `*` fits any value.
+                                  type: string
+                                access:
+                                  description: "`read` (the default), `write`, `approve` or `admin`."
+                                  type: string
+                                  enum:
+                                  - read
+                                  - write
+                                  - approve
+                                  - admin
+                                targets:
+                                  description: Keeps them to these targets.
+                                  type: array
+                                  items:
+                                    type: string
+                                dispatchers:
+                                  description: Keeps them to the operations of these dispatchers.
+                                  type: array
+                                  items:
+                                    type: string
+                      jwt:
+                        description: An outside authorization server whose access tokens are accepted at /mcp.
+                        type: object
+                        required:
+                        - issuer
+                        properties:
+                          issuer:
+                            description: Its issuer, exactly as its tokens give it.
+                            type: string
+                          audience:
+                            description: The audience that tokens must name. The default is PUBLIC_URL/mcp.
+                            type: string
+                          jwksUrl:
+                            description: Where its keys are. By default its discovery document says.
+                            type: string
+                          ca:
+                            description: PEM certificates to trust in place of the public and the system's authorities.
+                            type: object
+                            required:
+                            - secretKeyRef
+                            properties:
+                              secretKeyRef:
+                                description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                                type: object
+                                required:
+                                - name
+                                - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                  key:
+                                    description: The key within it.
+                                    type: string
+                          callers:
+                            description: "What a token may do: `read` or `write`. Of the rules that fit, the one with the most access counts. By default the scopes `read` and `write` give that access."
+                            type: array
+                            items:
+                              description: Gives access to those whose claim has a value.
+                              type: object
+                              required:
+                              - claim
+                              - value
+                              properties:
+                                claim:
+                                  description: >-
+                                    Such as `groups`, `scope`, `sub` or `realm_access.roles`. `email` counts only
+                                    when verified.
+                                  type: string
+                                value:
+                                  description: What the claim must be or, if it is a list, hold. `*` fits any value.
+                                  type: string
+                                access:
+                                  description: "`read` (the default), `write`, `approve` or `admin`."
+                                  type: string
+                                  enum:
+                                  - read
+                                  - write
+                                  - approve
+                                  - admin
+                                targets:
+                                  description: Keeps them to these targets.
+                                  type: array
+                                  items:
+                                    type: string
+                                dispatchers:
+                                  description: Keeps them to the operations of these dispatchers.
+                                  type: array
+                                  items:
+                                    type: string
                   allowedOrigins:
                     description: Origins of web pages that may call the gateway, beside that of publicUrl.
                     type: array
                     items:
                       type: string
                 x-kubernetes-validations:
-                - rule: has(self.tokens) && self.tokens.size() > 0
-                  message: give at least one token
+                - rule: >-
+                    (has(self.tokens) && self.tokens.size() > 0) || (has(self.users) &&
+                    self.users.size() > 0) || self.?oauth.?oidc.hasValue() || self.?oauth.?jwt.hasValue()
+                  message: give at least one token or user, or oauth.oidc or oauth.jwt
               state:
                 description: Where plans and the journal are kept.
                 type: object
@@ -976,6 +1286,10 @@ spec:
               message: "a gateway in a cluster needs auth: without it, any pod could use its credentials"
             - rule: has(self.state) || self.?writes.?mode.orValue('disabled') == 'disabled'
               message: "writes need state for their plans and journal: give state.volume or state.postgres"
+            - rule: >-
+                has(self.state) || !((self.?auth.?users.hasValue() && self.auth.users.size() >
+                0) || self.?auth.?oauth.?oidc.hasValue())
+              message: "people need state for their sessions and tokens: give state.volume or state.postgres"
             - rule: "!self.?state.?volume.hasValue() || self.?replicas.orValue(1) <= 1"
               message: "SQLite on state.volume serves one replica: use state.postgres for several"
             - rule: "!self.?state.?postgres.hasValue() || has(self.keys)"

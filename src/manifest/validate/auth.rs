@@ -36,6 +36,8 @@ impl Faults {
             self.reach(spec, &format!("auth.tokens[{}]", token.name), &token.targets, &token.dispatchers);
         }
         self.users(spec, auth);
+        let has_store = spec.state.is_some() || place == Place::Local;
+        self.unless(has_store || !auth.has_people(), "state", "people need it for their sessions and tokens");
         for origin in &auth.allowed_origins {
             let valid = Url::parse(origin).is_ok_and(|url| url.origin().is_tuple() && url.path() == "/");
             let cure = format_args!("`{origin}` is not an origin such as https://app.example.com");

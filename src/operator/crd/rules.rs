@@ -30,11 +30,17 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("spec.targets[].openapi.url", url.clone()),
         (
             "spec.targets[].credential",
-            cel([(
-                "[has(self.header) || has(self.prefix), has(self.query), has(self.cookie), has(self.username), \
+            cel([
+                (
+                    "[has(self.header) || has(self.prefix), has(self.query), has(self.cookie), has(self.username), \
                  has(self.oauth)].filter(given, given).size() <= 1",
-                "give only one of header (with prefix), query, cookie, username and oauth",
-            )]),
+                    "give only one of header (with prefix), query, cookie, username and oauth",
+                ),
+                (
+                    "has(self.secretKeyRef) != self.?perPerson.orValue(false)",
+                    "give exactly one of secretKeyRef and perPerson",
+                ),
+            ]),
         ),
         (
             "spec.targets[].tls",
@@ -53,7 +59,22 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ),
         ("spec.dispatchers[].name", name.clone()),
         ("spec.dispatchers[].target", name.clone()),
-        ("spec.auth", cel([("has(self.tokens) && self.tokens.size() > 0", "give at least one token")])),
+        (
+            "spec.auth",
+            cel([(
+                "(has(self.tokens) && self.tokens.size() > 0) || (has(self.users) && self.users.size() > 0) \
+             || self.?oauth.?oidc.hasValue() || self.?oauth.?jwt.hasValue()",
+                "give at least one token or user, or oauth.oidc or oauth.jwt",
+            )]),
+        ),
+        ("spec.auth.users", keyed_list("name", 1024)),
+        (
+            "spec.auth.users[]",
+            cel([(
+                "has(self.secretKeyRef) != has(self.passwordHash)",
+                "give exactly one of secretKeyRef and passwordHash",
+            )]),
+        ),
         ("spec.auth.tokens", keyed_list("name", 1024)),
         ("spec.auth.tokens[].name", name),
         ("spec.state", cel([("has(self.postgres) != has(self.volume)", "give exactly one of postgres and volume")])),
@@ -83,6 +104,10 @@ fn whole_spec() -> Value {
         (
             "has(self.state) || self.?writes.?mode.orValue('disabled') == 'disabled'",
             "writes need state for their plans and journal: give state.volume or state.postgres",
+        ),
+        (
+            "has(self.state) || !((self.?auth.?users.hasValue() && self.auth.users.size() > 0) || self.?auth.?oauth.?oidc.hasValue())",
+            "people need state for their sessions and tokens: give state.volume or state.postgres",
         ),
         (
             "!self.?state.?volume.hasValue() || self.?replicas.orValue(1) <= 1",

@@ -66,7 +66,9 @@ fn fields(schema: &Value) -> Map<String, Value> {
     let properties: Map<_, _> = in_cluster.map(|(name, field)| (name.clone(), structural(field))).collect();
     let mut required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     // Of a secret's sources, a cluster has only this one.
-    if all.get("env").is_some_and(|env| env.get(LOCAL_ONLY).is_some()) {
+    // Where another field can take the source's place, a rule asks for one of the two.
+    let can_do_without = all.contains_key("perPerson") || all.contains_key("passwordHash");
+    if all.get("env").is_some_and(|env| env.get(LOCAL_ONLY).is_some()) && !can_do_without {
         required.push("secretKeyRef");
     }
     required.retain(|name| properties.contains_key(*name));
