@@ -38,7 +38,11 @@ impl People {
         let mut client_secrets = HashMap::new();
         for client in &oauth.clients {
             let Some(secret) = &client.secret else { continue };
-            let secret = reader.secret(&format!("auth.oauth.clients[{}].secret", client.id), secret.origin())?;
+            let field = format!("auth.oauth.clients[{}].secret", client.id);
+            let secret = reader.secret(&field, secret.origin())?;
+            if secret.expose_secret().len() < 16 {
+                return Err(LoadError::at(&field, "under 16 characters can be guessed; `gatewright token` makes one"));
+            }
             client_secrets.insert(client.id.clone(), digest(secret.expose_secret().as_bytes()));
             secrets.push(secret);
         }

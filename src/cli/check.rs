@@ -133,7 +133,7 @@ impl Offer {
             title: description.title.clone(),
             version: description.version.clone(),
             base_url: ready.base_url.clone(),
-            sign_in: ready.sign_in.to_string(),
+            sign_in: format!("{}{}", ready.sign_in, if ready.is_per_person() { ", each person's own" } else { "" }),
             operations: description.operations.len(),
             offered: effects.values().map(|count| count.offered).sum(),
             effects,

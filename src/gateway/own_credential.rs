@@ -57,6 +57,10 @@ impl PerPerson {
 }
 
 impl Ready {
+    pub fn is_per_person(&self) -> bool {
+        self.per_person.is_some()
+    }
+
     /// What signs this caller's requests.
     pub(super) fn signer_for(&self, caller: &Caller) -> Result<Arc<Signer>, Failure> {
         let Some(own) = &self.per_person else { return Ok(self.signer.clone()) };

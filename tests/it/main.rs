@@ -4,6 +4,7 @@ mod cli;
 mod fuzz;
 mod layout;
 mod limits;
+mod oauth;
 mod policy;
 mod replies;
 mod routes;

@@ -120,7 +120,7 @@ impl Authority<'_> {
     async fn end_for_reuse(&self, Held { grant, consent, .. }: &Held) -> OAuthError {
         tracing::warn!(person = grant.owner.caller, client = consent.client_name, "a spent code or token came back");
         match self.store.revoke_grant(self.gateway, &grant.id, None).await {
-            Ok(_) => invalid_grant("it has been used before, so the client is now disconnected"),
+            Ok(_) => invalid_grant("it has expired or been used before, so the client is now disconnected"),
             Err(cause) => cause.into(),
         }
     }

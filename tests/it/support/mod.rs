@@ -2,9 +2,11 @@
 
 #![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
+mod database;
 mod gateway;
 mod mock;
 
+pub use database::home_with_store;
 pub use gateway::{Client, Gateway, Outcome, command};
 pub use mock::{Mock, Received, json_reply, reply};
 use serde_json::{Value, json};

@@ -11,6 +11,15 @@ use tokio::{
 };
 
 use super::*;
+use crate::{
+    auth::{
+        Authority, Identity, People,
+        claims::Claims,
+        oauth::{Authorization, Parameters, Site},
+    },
+    manifest::{Access, Oidc},
+    store::{Location, Store},
+};
 
 /// An https server on loopback with a document at each of a few paths.
 struct Publisher {
@@ -47,7 +56,9 @@ impl Publisher {
         crate::trust::choose_cryptography();
         let made = rcgen::generate_simple_self_signed(["localhost".into(), "127.0.0.1".into()]).unwrap();
         let key = PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
-        let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key);
+        let provider = rustls::crypto::CryptoProvider::get_default().unwrap().clone();
+        let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+        let config = config.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key);
         let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (port, connections) = (listener.local_addr().unwrap().port(), Arc::new(AtomicUsize::new(0)));
@@ -87,6 +98,35 @@ async fn a_document_gives_a_client_and_is_kept() {
         assert_eq!((client.name(), client.redirect_uri(None)), ("Notes", Some("https://notes.example/back")));
         assert_eq!(documents.recent(&id).unwrap().id, id);
     }
+}
+
+#[tokio::test]
+async fn a_documents_client_gets_a_token_with_no_secret() {
+    let (publisher, folder) = (Publisher::start().await, tempfile::tempdir().unwrap());
+    let store = Store::open(&Location::Sqlite(folder.path().join("state.db")), None).await.unwrap();
+    let oidc = json!({"issuer": "https://id.example", "clientId": "g", "people": [{"claim": "sub", "value": "*"}]});
+    let (oidc, mut people) = (serde_json::from_value::<Oidc>(oidc).unwrap(), People::default());
+    let claims = Claims::of(&json!({"sub": "u1"}), &oidc.people);
+    let identity = Identity::Oidc { issuer: oidc.issuer.clone(), subject: "u1".into(), name: "Dee".into(), claims };
+    people.oauth.oidc = Some(oidc);
+    let (person, id) = (people.person(&identity).unwrap(), publisher.id("/plain"));
+    let authority = Authority { gateway: "test", people: &people, store: &store };
+    let site = Site { url: "https://gateway.example".into(), offers: Access::Read };
+
+    let client = publisher.reader().fetch(&id).await.unwrap();
+    let query =
+        "response_type=code&code_challenge_method=S256&code_challenge=E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
+    let check = |query: &str| Authorization::check(client.clone(), &site, &Parameters::parse(query.as_bytes())).ok();
+    assert!(check(&format!("{query}&redirect_uri=https://other.example/back")).is_none());
+    let back = authority.allow(check(query).unwrap(), (&person, &identity), Access::Read).await.unwrap();
+    let code = back.strip_prefix("https://notes.example/back?").unwrap();
+    let verifier = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
+    let form = Parameters::parse(
+        format!("grant_type=authorization_code&{code}&client_id={id}&code_verifier={verifier}").as_bytes(),
+    );
+    let tokens = authority.exchange(&site, &http::HeaderMap::new(), &form).await.unwrap();
+    let holder = authority.holder(&site, tokens["access_token"].as_str().unwrap()).await.unwrap();
+    assert_eq!(holder, Some((person, Access::Read)));
 }
 
 #[tokio::test]
