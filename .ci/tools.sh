@@ -80,6 +80,23 @@ need_gitea() {
   export GITEA_TEST_BIN=$tools/gitea/bin/gitea
 }
 
+# Starts a Gitea that ends with the calling script, and exports its settings.
+start_gitea() {
+  local settings
+  need_gitea
+  GITEA_TEST_DIR=$(mktemp -d)
+  GITEA_TEST_PORT=$(free_port)
+  export GITEA_TEST_DIR GITEA_TEST_PORT
+  trap '"$project/scripts/gitea.sh" down; rm -rf "$GITEA_TEST_DIR"' EXIT
+  settings=$("$project/scripts/gitea.sh" up)
+  eval "$settings"
+}
+
+# Puts Chromium on PATH, where tests/suites/browser.py finds it.
+need_chromium() {
+  need_apt chromium fonts-inter
+}
+
 # Sets GATEWRIGHT_BIN to the binary under test: the one that it names already, or else a debug build.
 need_binary() {
   [[ -n ${GATEWRIGHT_BIN:-} ]] || cargo build --locked --manifest-path "$project/Cargo.toml"

@@ -33,6 +33,10 @@ impl Tokens {
         Ok(())
     }
 
+    pub fn holders(&self) -> impl Iterator<Item = &Caller> {
+        self.0.iter().map(|(_, holder)| holder)
+    }
+
     /// The holder of a token. Every entry is compared, in constant time.
     pub fn find(&self, presented: &str) -> Option<&Caller> {
         let presented = digest(&SHA256, presented.as_bytes());

@@ -13,6 +13,7 @@ pub enum Code {
     Forbidden,
     ProtectedValue,
     WritesDisabled,
+    ApprovalRequired,
     StalePlan,
     PlanExpired,
     AlreadyApplied,

@@ -59,6 +59,11 @@ impl<'a> Entry<'a> {
         self.catalog.sensitive_allowed[self.index]
     }
 
+    /// Whether the target's `requireApproval` selects it.
+    pub fn approval_required(self) -> bool {
+        self.catalog.approval_required[self.index]
+    }
+
     pub fn resource(self) -> &'a str {
         &self.name().resource
     }

@@ -49,6 +49,7 @@ pub struct Catalog {
     /// What `exclude` says, which also holds for paths that the description does not list.
     exclusions: Vec<Selector>,
     sensitive_allowed: Vec<bool>,
+    approval_required: Vec<bool>,
     /// The operations within reach that each dispatcher holds, in ascending order.
     held: HashMap<String, Vec<usize>>,
     direct_tools: Vec<(String, usize)>,
@@ -81,6 +82,7 @@ impl Catalog {
             reach: included.into_iter().zip(excluded).map(passes).collect(),
             exclusions: target.exclude.iter().filter_map(|text| text.parse().ok()).collect(),
             sensitive_allowed: binder.name_exactly(&field("allowSensitive"), &target.allow_sensitive),
+            approval_required: binder.select(&field("requireApproval"), &target.require_approval),
             held: HashMap::new(),
             direct_tools: Vec::new(),
             rules: effects::Rule::bind_all(&policy.effects, &field("policy.effects"), &mut binder),

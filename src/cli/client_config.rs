@@ -1,13 +1,12 @@
 //! `client-config`: the settings that connect an MCP client. They name secrets and never hold one.
 
-mod formats;
 mod launch;
 
 use anyhow::ensure;
 use url::{Host, Url};
 
-use self::{formats::Client, launch::Launch};
 use super::{exit::WrongUse, output, setup::GatewayFlags};
+use crate::console::settings::{Client, Launch, Transport};
 
 #[derive(clap::Args)]
 #[command(after_help = "With a manifest or the short form, the client starts the gateway itself, over stdio.")]
@@ -30,31 +29,41 @@ pub struct ClientConfig {
 
 const IMAGE: &str = concat!("gatewright:", env!("CARGO_PKG_VERSION"));
 
-/// How a client reaches the gateway.
-enum Connection {
-    Http { url: Url, token_variable: Option<String> },
-    Stdio(Launch),
-}
-
 impl ClientConfig {
     pub fn run(self) -> anyhow::Result<()> {
-        let (name, connection) = match self.url {
+        let (name, transport) = match self.url {
             Some(url) => ("gatewright".into(), http(url, self.gateway.short.token.token_env)?),
             None => {
                 let named = self.gateway.manifest.is_some() || self.gateway.short.openapi.is_some();
                 let ways = "give --url URL for a running gateway, or -f MANIFEST or --openapi FILE|URL for stdio";
                 ensure!(named, WrongUse(ways.into()));
                 let (name, launch) = Launch::of(&self.gateway, self.docker.as_deref())?;
-                (name, Connection::Stdio(launch))
+                (name, Transport::Stdio(launch))
             }
         };
-        let settings = self.client.settings(&self.name.unwrap_or(name), &connection)?;
-        output::note(self.client.instructions(&connection));
+        check(&transport)?;
+        let settings = self.client.settings(&self.name.unwrap_or(name), &transport);
+        output::note(self.client.instructions(&transport));
         output::print(settings)
     }
 }
 
-fn http(mut url: Url, token_variable: Option<String>) -> anyhow::Result<Connection> {
+/// Refuses text that a client would expand, since none of them has a way to escape it.
+fn check(transport: &Transport) -> anyhow::Result<()> {
+    for name in transport.variables() {
+        let plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        // Not quoted, in case it is the secret itself, given in place of its name.
+        ensure!(plain, WrongUse("an environment variable's name takes only letters, digits and `_`".into()));
+    }
+    let Transport::Stdio(Launch { command, args, .. }) = transport else { return Ok(()) };
+    for word in args.iter().chain([command]) {
+        let literal = !word.contains("${") && !word.contains(char::is_control);
+        ensure!(literal, "a client would not pass `{word}` on as it is; rename it without `${{` or control characters");
+    }
+    Ok(())
+}
+
+fn http(mut url: Url, token_variable: Option<String>) -> anyhow::Result<Transport> {
     ensure!(matches!(url.scheme(), "http" | "https"), WrongUse("--url must start with http:// or https://".into()));
     let bare = url.username().is_empty() && url.password().is_none() && url.query().is_none();
     ensure!(bare, WrongUse("--url takes no user, password or query; name the token with --token-env".into()));
@@ -63,10 +72,10 @@ fn http(mut url: Url, token_variable: Option<String>) -> anyhow::Result<Connecti
     }
     // Off loopback, a gateway always asks who is calling.
     let token_variable = token_variable.or_else(|| (!is_loopback(&url)).then(|| "GATEWRIGHT_TOKEN".into()));
-    Ok(Connection::Http { url, token_variable })
+    Ok(Transport::Http { url, token_variable })
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

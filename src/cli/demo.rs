@@ -10,12 +10,16 @@ use super::{
     setup::{self, TokenFlags, Verbosity},
 };
 use crate::{
-    demo::SampleApi,
-    manifest::{Manifest, Spec, WriteMode, Writes},
+    auth::hash_password,
+    demo::{SampleApi, make_history},
+    manifest::{Manifest, Role, Spec, User, WriteMode, Writes},
     server::{self, Server},
     sources::Setup,
+    store::random_id,
     telemetry::{self, Logs},
 };
+
+const APPROVER: &str = "demo";
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -43,20 +47,29 @@ impl Demo {
         }
 
         let writes = Writes { mode, allow_destructive: true, ..Writes::default() };
-        let spec = Spec { targets: vec![api.target()], writes, auth: self.token.auth(), ..Spec::default() };
+        let mut spec = Spec { targets: vec![api.target()], writes, auth: self.token.auth(), ..Spec::default() };
         let needs_token = spec.auth.is_some();
+        let password = (mode == WriteMode::Approved).then(|| random_id(""));
+        if let Some(password) = &password {
+            let password_hash = Some(hash_password(password).map_err(anyhow::Error::msg)?);
+            let approver = User { name: APPROVER.into(), access: Role::Admin, password_hash, ..User::default() };
+            spec.auth.get_or_insert_default().users.push(approver);
+        }
         let setup = Setup { state, ..setup::given(Manifest::new("demo", spec)) };
 
         if self.listeners.stdio {
             return server::serve_stdio(setup, self.listeners.admin_listen).await;
         }
         let server = Server::bind(setup, self.listeners.options()).await?;
-        output::print(welcome(server.address(), &api, needs_token))?;
+        if mode != WriteMode::Disabled {
+            make_history(&server.gateway()).await.context("cannot make the sample history")?;
+        }
+        output::print(welcome(server.address(), &api, needs_token, password.as_deref()))?;
         server.run().await
     }
 }
 
-fn welcome(mut address: SocketAddr, api: &SampleApi, needs_token: bool) -> String {
+fn welcome(mut address: SocketAddr, api: &SampleApi, needs_token: bool, password: Option<&str>) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
@@ -67,8 +80,15 @@ fn welcome(mut address: SocketAddr, api: &SampleApi, needs_token: bool) -> Strin
         true => (r#" --header "Authorization: Bearer $TOKEN""#, " --token-env TOKEN"),
         false => ("", ""),
     };
+    let console = match password {
+        Some(password) => {
+            format!("\nIts console is at http://{address}/console (name: {APPROVER}, password: {password})")
+        }
+        None if needs_token => String::new(),
+        None => format!("\nIts console is at http://{address}/console"),
+    };
     format!(
-        "A sample help desk is served over MCP at {url}
+        "A sample help desk is served over MCP at {url}{console}
 
 Connect a client:
   claude mcp add --transport http helpdesk {word}{header}

@@ -35,7 +35,7 @@ pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
         Code::StalePlan | Code::PlanExpired => STALE,
         Code::UnknownOperation | Code::InvalidArguments | Code::InvalidReference => WRONG_USE,
         Code::Forbidden | Code::ProtectedValue | Code::WritesDisabled | Code::AuthenticationFailed => REFUSED,
-        Code::UpstreamUnavailable | Code::RateLimited => TRY_LATER,
+        Code::UpstreamUnavailable | Code::RateLimited | Code::ApprovalRequired => TRY_LATER,
         _ => FAILED,
     })
 }

@@ -58,6 +58,8 @@ enum Command {
     Plan(writes::Plan),
     /// Apply a plan, or the changes in a file
     Apply(writes::Apply),
+    /// Approve or reject a plan, as a person who signs in
+    Approve(writes::Approve),
     /// Preview the undo of a run, and with --apply carry it out
     Rollback(writes::Rollback),
     /// List the runs in the journal, or show one
@@ -116,6 +118,7 @@ impl Command {
             Self::Call(call) => on_this_thread(call.run()),
             Self::Health(health) => on_this_thread(health.run()),
             Self::Plan(plan) => on_this_thread(plan.run()),
+            Self::Approve(approve) => on_this_thread(approve.run()),
             Self::Apply(apply) => on_this_thread(apply.run()),
             Self::Rollback(rollback) => on_this_thread(rollback.run()),
             Self::Runs(runs) => on_this_thread(runs.run()),

@@ -14,6 +14,7 @@ use comfy_table::{ContentArrangement, Table, presets};
 use serde_json::Value;
 
 use crate::call::Failure;
+pub use crate::openapi::harmless;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Format {
@@ -68,21 +69,6 @@ fn write_out(stdout: &mut impl Write, text: &str) -> anyhow::Result<()> {
 /// Writes a line to stderr, where a failure has nowhere left to be reported.
 pub fn note(text: impl Display) {
     io::stderr().write_all(harmless(&format!("{text}\n")).as_bytes()).ok();
-}
-
-/// Spells out what could move the cursor, reorder the line or hide in it. The escapes are JSON's,
-/// so JSON keeps its meaning.
-pub fn harmless(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (character.is_control() && character != '\n') {
-            shown += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// Text from elsewhere, kept to one line so that it cannot pose as the next.

@@ -31,6 +31,14 @@ impl Password {
     }
 }
 
+/// A password to sign in with.
+pub fn ask() -> anyhow::Result<String> {
+    if !io::stdin().is_terminal() {
+        return piped();
+    }
+    rpassword::prompt_password("Password: ").context("cannot read the password")
+}
+
 fn typed() -> anyhow::Result<String> {
     let ask = |prompt| rpassword::prompt_password(prompt).context("cannot read the password");
     let password = ask("Password: ")?;

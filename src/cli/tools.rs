@@ -19,7 +19,7 @@ pub struct ToolFlags {
     #[command(flatten)]
     pub format: Format,
     #[command(flatten)]
-    gateway: GatewayFlags,
+    pub gateway: GatewayFlags,
 }
 
 impl ToolFlags {

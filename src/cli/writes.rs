@@ -1,8 +1,10 @@
 //! `plan`, `apply` and `rollback`. None of them prompts: what writes says so on the command line.
 
+mod approve;
 mod audit;
 mod changes;
 mod keys;
+mod remote;
 mod view;
 
 use std::{
@@ -11,10 +13,12 @@ use std::{
 };
 
 use anyhow::ensure;
+pub use approve::Approve;
 pub use audit::{Audit, Runs};
 pub use keys::Keys;
 use serde_json::{Value, json};
 
+use self::remote::RemoteFlags;
 use super::{
     output,
     setup::Loaded,
@@ -24,13 +28,14 @@ use super::{
 use crate::{
     auth::Caller,
     call::{Code, Failure},
+    console::Command,
     gateway::with_progress,
     server::shutdown_signal,
 };
 
 const EXIT_CODES: &str = "\
-Exit codes: 0 done, 1 failed, 2 wrong input, 3 refused by policy, 4 try later, 5 stale or expired,
-6 partly applied, 7 not known whether applied.";
+Exit codes: 0 done, 1 failed, 2 wrong input, 3 refused by policy, 4 try later or once approved,
+5 stale or expired, 6 partly applied, 7 not known whether applied.";
 
 #[derive(clap::Args)]
 pub struct Plan {
@@ -53,8 +58,10 @@ impl Plan {
             Some(file) => changes::read(file, self.label).map_err(|failure| self.tool.format.fail(failure))?,
             None => json!({"run": self.rest_of}),
         };
-        Session::run(&self.tool, async |session| session.show_plan(&session.plan("plan_changes", arguments).await?))
-            .await
+        Session::run(&self.tool, async |session| {
+            view::show_plan(self.tool.format, &session.plan("plan_changes", arguments).await?)
+        })
+        .await
     }
 }
 
@@ -75,11 +82,19 @@ pub struct Apply {
     force: bool,
     #[command(flatten)]
     tool: ToolFlags,
+    #[command(flatten)]
+    remote: RemoteFlags,
 }
 
 impl Apply {
     pub async fn run(self) -> anyhow::Result<()> {
         let is_id = |text: &&str| text.starts_with("p_") && !text.contains(['.', '/']) && !self.plan.exists();
+        if let Some(remote) = self.remote.connect(&self.tool.gateway, self.tool.format)? {
+            let is_plain = self.summary.is_none() && self.label.is_none() && !self.force;
+            let id = self.plan.to_str().filter(|id| is_plain && is_id(id));
+            let id = id.ok_or_else(|| super::exit::WrongUse("with --url, give only the id of a plan".into()))?;
+            return remote.apply(id).await.map(drop);
+        }
         let given = match self.plan.to_str().filter(is_id) {
             Some(id) => json!({"plan": id, "label": self.label}),
             None => changes::read(&self.plan, self.label.clone()).map_err(|failure| self.tool.format.fail(failure))?,
@@ -124,22 +139,35 @@ pub struct Rollback {
     apply: bool,
     #[command(flatten)]
     tool: ToolFlags,
+    #[command(flatten)]
+    remote: RemoteFlags,
 }
 
 impl Rollback {
     pub async fn run(self) -> anyhow::Result<()> {
+        if let Some(remote) = self.remote.connect(&self.tool.gateway, self.tool.format)? {
+            let Self { run, label, only, skip_stale, apply, .. } = self;
+            let plan = remote.ask(&Command::Rollback { run, label, only, skip_stale }).await?;
+            return match plan["plan"].as_str().filter(|_| apply) {
+                Some(id) => all_is_as_it_was(&remote.apply(id).await?),
+                None => view::show_plan(remote.format, &plan),
+            };
+        }
         let arguments = json!({"run": self.run, "label": self.label, "only": self.only, "skip_stale": self.skip_stale});
         Session::run(&self.tool, async |session| {
             let plan = session.plan("plan_rollback", arguments).await?;
             if !self.apply {
-                return session.show_plan(&plan);
+                return view::show_plan(self.tool.format, &plan);
             }
-            let result = session.apply(&plan, false).await?;
-            ensure!(result["as_sent"] != false, "a read afterwards shows that not everything is as it was");
-            Ok(())
+            all_is_as_it_was(&session.apply(&plan, false).await?)
         })
         .await
     }
+}
+
+fn all_is_as_it_was(result: &Value) -> anyhow::Result<()> {
+    ensure!(result["as_sent"] != false, "a read afterwards shows that not everything is as it was");
+    Ok(())
 }
 
 /// A gateway, loaded for one command.
@@ -156,12 +184,8 @@ impl<'a> Session<'a> {
         outcome
     }
 
-    /// Shows a failure, with what it tells of a run or of stale fields.
     fn fail(&self, failure: Failure) -> anyhow::Error {
-        if !self.flags.format.is_json() {
-            output::print_styled(&view::failure(&failure)).ok();
-        }
-        self.flags.format.fail(failure)
+        view::fail(self.flags.format, failure)
     }
 
     async fn call(&self, tool: &str, arguments: Value) -> anyhow::Result<Value> {
@@ -185,19 +209,6 @@ impl<'a> Session<'a> {
             }
         }
         Ok(plan)
-    }
-
-    fn show_plan(&self, plan: &Value) -> anyhow::Result<()> {
-        if self.flags.format.is_json() {
-            return output::print(plan);
-        }
-        output::print_styled(&view::plan(plan))?;
-        match plan["plan"].as_str() {
-            Some(id) => output::print(format_args!(
-                "\nNothing was changed. To apply it, with the same flags: gatewright apply {id}"
-            )),
-            None => Ok(()),
-        }
     }
 
     /// Applies a plan and waits for its end. A signal stops it between two writes.
@@ -225,7 +236,7 @@ impl<'a> Session<'a> {
         if let Some(left_out) = plan.get("left_out") {
             result["left_out"] = left_out.clone();
         }
-        if self.flags.format.is_json() { output::print(&result) } else { output::print_styled(&view::run(&result)) }?;
+        view::show(self.flags.format, &result, view::run)?;
         Ok(result)
     }
 }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use http::StatusCode;
 use maud::{Markup, html};
 
-use super::{Problem, Visitor, page};
+use super::{Problem, Section, Visitor};
 use crate::{auth::oauth::Parameters, gateway::Target, manifest::Access};
 
 fn field_name(target: &Target) -> String {
@@ -59,6 +59,7 @@ async fn show(visitor: &Visitor, fault: Option<&str>) -> Result<Response, Proble
     let caller = visitor.caller().await?;
     let targets: Vec<_> = visitor.gateway.personal_targets(&caller).collect();
     let body = html! {
+        h1 { "Your credentials" }
         @if let Some(fault) = fault { p.problem role="alert" { (fault) } }
         @if targets.is_empty() { p.muted { "No target takes a credential of your own." } }
         @for target in targets {
@@ -75,5 +76,5 @@ async fn show(visitor: &Visitor, fault: Option<&str>) -> Result<Response, Proble
             }
         }
     };
-    Ok(page("Your credentials", Some(visitor), body))
+    Ok(visitor.page(Section::Credentials, "Your credentials", body))
 }

@@ -1,13 +1,22 @@
 //! The pages that people see, rendered on the server: the console, sign-in and consent.
 
+mod api;
+mod change;
+mod clients;
+mod command;
 mod consent;
 mod cookies;
 mod credentials;
+mod journal;
 mod layout;
+mod parts;
+mod plans;
 mod problem;
 mod protect;
 mod provider;
+pub mod settings;
 mod sign_in;
+mod targets;
 mod visitor;
 
 use std::{net::SocketAddr, sync::Arc};
@@ -18,9 +27,15 @@ use axum::{
     routing::{get, post},
 };
 use http::StatusCode;
-use maud::html;
 
-use self::{layout::page, problem::Problem, protect::Csrf, visitor::Visitor};
+pub use self::command::Command;
+use self::{
+    layout::{Section, page},
+    problem::Problem,
+    protect::Csrf,
+    visitor::Visitor,
+};
+use crate::manifest::WriteMode;
 use crate::{
     auth::oauth::{Documents, Site},
     gateway::{Gateway, Live},
@@ -52,10 +67,22 @@ impl Console {
     }
 }
 
-/// Every route here gets the security headers, and every POST must hold [`Csrf`]'s field.
+/// Every page gets the security headers, and every POST must hold [`Csrf`]'s field.
 pub fn routes(console: Arc<Console>) -> Router {
     Router::new()
         .route("/console", get(home))
+        .route("/console/", get(home))
+        .route("/console/plans", get(plans::list))
+        .route("/console/plans/{id}", get(plans::show))
+        .route("/console/plans/{id}/{verb}", post(plans::act))
+        .route("/console/journal", get(journal::list))
+        .route("/console/journal/{id}", get(journal::show))
+        .route("/console/journal/{id}/rollback", post(journal::roll_back))
+        .route("/console/targets", get(targets::show))
+        .route("/console/clients", get(clients::show))
+        .route("/console/clients/{id}/revoke", post(clients::revoke))
+        .route("/console/key", post(clients::make_key))
+        .route("/console/mark.svg", get(layout::mark))
         .route("/console/style.css", get(layout::stylesheet))
         .route("/console/sign-in", get(sign_in::form).post(sign_in::submit))
         .route("/console/sign-out", post(sign_in::sign_out))
@@ -64,10 +91,11 @@ pub fn routes(console: Arc<Console>) -> Router {
         .route("/oauth/provider", get(provider::leave))
         .route("/oauth/callback", get(provider::come_back))
         .route_layer(middleware::from_fn_with_state(console.clone(), protect::protect))
+        .route("/console/api", post(api::answer))
         .with_state(console)
 }
 
 async fn home(visitor: Visitor) -> Response {
-    let name = &visitor.gateway.manifest().metadata.name;
-    page(name, Some(&visitor), html! { p { "You are signed in as " (visitor.person.name) "." } })
+    let writes = visitor.gateway.manifest().spec.writes.mode != WriteMode::Disabled;
+    parts::go_to(visitor.sections().next().filter(|_| writes).map_or("/console/targets", |(.., path)| path))
 }

@@ -6,8 +6,12 @@ use axum::response::{IntoResponse, Response};
 use http::{StatusCode, header};
 use maud::html;
 
-use super::page;
-use crate::{store::StoreError, telemetry::metrics};
+use super::{page, parts};
+use crate::{
+    call::{Code, Failure},
+    store::StoreError,
+    telemetry::metrics,
+};
 
 #[derive(Debug)]
 pub(super) struct Problem {
@@ -41,10 +45,30 @@ impl From<Problem> for Response {
     }
 }
 
+pub(super) fn status_of(failure: &Failure) -> StatusCode {
+    match failure.code {
+        Code::Forbidden | Code::ProtectedValue | Code::WritesDisabled | Code::ApprovalRequired => StatusCode::FORBIDDEN,
+        Code::PlanExpired => StatusCode::NOT_FOUND,
+        Code::StalePlan | Code::AlreadyApplied => StatusCode::CONFLICT,
+        Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        Code::UnknownOperation | Code::InvalidArguments | Code::InvalidReference | Code::TooLarge => {
+            StatusCode::BAD_REQUEST
+        }
+        _ => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+impl From<Failure> for Problem {
+    /// Its hint is left out, since that speaks to an agent.
+    fn from(failure: Failure) -> Self {
+        Self::new(status_of(&failure), parts::sentence(&failure))
+    }
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let title = self.status.canonical_reason().unwrap_or("Error");
-        let body = html! { p.problem role="alert" { (self.message) } p { a href="/console" { "Go to the console" } } };
+        let body = html! { p.problem role="alert" { (parts::foreign(&self.message)) } p { a href="/console" { "Go to the console" } } };
         let wait = self.wait.map(|wait| [(header::RETRY_AFTER, wait.as_secs())]);
         (self.status, wait, page(title, None, body)).into_response()
     }

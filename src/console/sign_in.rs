@@ -1,6 +1,6 @@
 //! Signing in and out.
 
-use std::{sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use axum::{
     Form,
@@ -15,6 +15,7 @@ use super::{Console, Problem, cookies::SESSION, page, visitor::Guest};
 use crate::{
     auth::{Identity, SESSION_LIFE, Throttle},
     call::percent_encoded,
+    gateway::Gateway,
     telemetry::metrics,
 };
 
@@ -34,6 +35,30 @@ impl Default for Attempts {
             by_name: Throttle::new(20, Duration::from_secs(20)),
             fetches: Throttle::new(30, Duration::from_secs(2)),
         }
+    }
+}
+
+impl Attempts {
+    /// Checks a password. The error is how long to wait after too many wrong ones.
+    pub async fn check(
+        &self,
+        gateway: &Gateway,
+        network: IpAddr,
+        name: &str,
+        password: &str,
+    ) -> Result<Option<Identity>, Duration> {
+        let name = name.trim().to_lowercase();
+        self.by_network.attempt(network).and_then(|()| self.by_name.attempt(&name))?;
+        let identity = gateway.people().check_password(&name, password).await;
+        if identity.is_some() {
+            self.by_network.forgive(network);
+            self.by_name.forgive(&name);
+        } else {
+            // The name is not logged: people type their password there.
+            tracing::warn!(%network, "sign-in refused");
+            metrics::refusal("password");
+        }
+        Ok(identity)
     }
 }
 
@@ -67,17 +92,11 @@ pub(super) async fn submit(
     guest: Guest,
     Form(given): Form<Given>,
 ) -> Result<Response, Problem> {
-    let (Attempts { by_network, by_name, .. }, name) = (&console.attempts, given.name.trim().to_lowercase());
-    by_network.attempt(guest.network).and_then(|()| by_name.attempt(&name)).map_err(Problem::too_often)?;
-    let Some(identity) = guest.gateway.people().check_password(&name, &given.password).await else {
-        // The name is not logged: people type their password there.
-        tracing::warn!(network = %guest.network, "sign-in refused");
-        metrics::refusal("password");
+    let checked = console.attempts.check(&guest.gateway, guest.network, &given.name, &given.password).await;
+    let Some(identity) = checked.map_err(Problem::too_often)? else {
         let form = show(&console, &guest, &given, Some("That name and password do not match."));
         return Ok((StatusCode::FORBIDDEN, form).into_response());
     };
-    by_network.forgive(guest.network);
-    by_name.forgive(&name);
     admit(&guest, &identity, &given.next).await
 }
 

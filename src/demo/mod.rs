@@ -1,6 +1,7 @@
 //! A sample API to try the gateway on: a small help desk, kept in memory.
 
 mod desk;
+mod history;
 mod routes;
 mod seed;
 #[cfg(test)]
@@ -8,6 +9,7 @@ mod tests;
 
 use std::{io, net::Ipv4Addr};
 
+pub use history::make_history;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;

@@ -43,6 +43,8 @@ pub struct Call {
     pub effect: Effect,
     pub destroys: bool,
     pub is_read: bool,
+    /// If it writes.
+    pub needs_approval: bool,
     pub(super) limits: Limits,
 }
 
@@ -154,6 +156,7 @@ impl Gateway {
         let shadowed =
             ready.catalog.shadowed(entry, &request.path).map_err(|why| forbidden(entry, &why.to_string()))?;
         let (mut effect, mut destroys, mut is_read) = (Effect::Read, false, true);
+        let mut needs_approval = false;
         for reached in [entry].into_iter().chain(shadowed) {
             let (its_effect, it_destroys) = if reached.varies() {
                 let groups = serde_json::to_value(&arguments).unwrap_or_default();
@@ -163,11 +166,22 @@ impl Gateway {
             };
             let is_waived = undoes_create && reached.operation().index == found.index;
             ready.admit(caller, reached, its_effect, it_destroys && !is_waived)?;
+            needs_approval |= ready.needs_approval(reached);
             is_read &= reached.only_reads(its_effect) && !it_destroys;
             (effect, destroys) = (effect.max(its_effect), destroys || it_destroys);
         }
         let limits = self.manifest.spec.limits;
-        Ok(Call { found, caller: caller.clone(), arguments, request, effect, destroys, is_read, limits })
+        Ok(Call {
+            found,
+            caller: caller.clone(),
+            arguments,
+            request,
+            effect,
+            destroys,
+            is_read,
+            needs_approval,
+            limits,
+        })
     }
 }
 

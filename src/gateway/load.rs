@@ -64,6 +64,8 @@ impl Gateway {
         let targets =
             join_all(recipes.into_iter().zip(known).map(|(recipe, known)| Target::new(recipe, known, patience)));
         let targets = targets.await.into_iter().collect::<Result<_, _>>()?;
+        let listener = previous.map(|previous| previous.listener.clone()).unwrap_or_default();
+        let webhook = super::writes::Webhook::read(reader, spec)?;
         let call_rates = previous.map(|previous| previous.call_rates.clone()).unwrap_or_default();
         let gateway = Arc::new_cyclic(|own| Self {
             manifest,
@@ -72,6 +74,8 @@ impl Gateway {
             people,
             masker,
             call_rates,
+            listener,
+            webhook,
             ledger,
             own: own.clone(),
         });

@@ -18,14 +18,20 @@ mod target;
 mod tools;
 mod writes;
 
-use std::sync::{Arc, Weak};
+use std::{
+    net::SocketAddr,
+    sync::{Arc, OnceLock, Weak},
+};
 
 pub use call::{Call, Sent};
 pub use live::Live;
 pub use status::{Condition, Status, TargetStatus};
 pub use target::{Ready, Target};
 pub use tools::Tool;
-pub use writes::{Kept, Recorded, Rollback, StoreSource, moment, run_heading, stopped_by, with_progress};
+pub use writes::{
+    Decision, Kept, LONGEST_NOTE, MOST_PLANS, Recorded, Review, Rollback, Standing, StoreSource, change_of_run, moment,
+    run_heading, stopped_by, whole_run, with_progress,
+};
 
 pub use crate::sources::LoadError;
 use crate::{
@@ -42,6 +48,9 @@ pub struct Gateway {
     people: People,
     /// Knows every configured secret.
     masker: Masker,
+    /// Where it is served over HTTP, once it is.
+    listener: Arc<OnceLock<SocketAddr>>,
+    webhook: Option<writes::Webhook>,
     call_rates: Arc<limits::CallRates>,
     ledger: writes::Ledger,
     /// For work that outlives its request.
@@ -68,6 +77,23 @@ impl Gateway {
 
     fn shared(&self) -> Arc<Self> {
         self.own.upgrade().expect("a gateway exists only within its Arc")
+    }
+
+    /// Tells it, and those that replace it at a reload, where it is served.
+    pub fn listens_on(&self, address: SocketAddr) {
+        self.listener.get_or_init(|| address);
+    }
+
+    /// The address of one of its own paths: under `publicUrl`, or else on a loopback listener.
+    pub fn link(&self, path: &str) -> Option<String> {
+        let local = || self.listener.get().filter(|at| at.ip().is_loopback()).map(|at| format!("http://{at}"));
+        let site = self.manifest.spec.effective_public_url().map(String::from).or_else(local)?;
+        Some([site.trim_end_matches('/'), path].concat())
+    }
+
+    /// A description's text with the configured secrets masked.
+    pub fn masked<'a>(&self, text: &'a str) -> std::borrow::Cow<'a, str> {
+        self.masker.text(text)
     }
 
     fn result_bytes(&self) -> usize {

@@ -9,7 +9,7 @@ use crate::{
     auth::Caller,
     call::{CheckRules, Code, Failure},
     catalog::{Catalog, Entry},
-    manifest::{self, Effect, Writes},
+    manifest::{self, Effect, WriteMode, Writes},
     upstream::{SignIn, Signer, Upstream},
 };
 
@@ -99,6 +99,11 @@ impl Ready {
             return Some("it is sensitive, and the target's allowSensitive does not name it");
         }
         (destroys && !self.writes.allow_destructive).then_some("it is destructive, and writes.allowDestructive is off")
+    }
+
+    /// Whether a write of this operation waits for a person.
+    pub fn needs_approval(&self, entry: Entry<'_>) -> bool {
+        self.writes.mode == WriteMode::Approved || entry.approval_required()
     }
 
     /// How many operations are on offer.

@@ -1,6 +1,7 @@
 //! The one door for writes: planning, applying, rolling back, and the journal.
 
 mod apply;
+mod approval;
 mod history;
 mod ledger;
 mod lookups;
@@ -8,19 +9,24 @@ mod observe;
 mod page;
 mod planner;
 mod recorded;
+mod review;
 mod rollback;
 mod runner;
 mod survey;
 mod tools;
+mod webhook;
 
 pub use apply::with_progress;
-pub use history::heading as run_heading;
+pub use approval::{Decision, Standing};
+pub use history::{heading as run_heading, whole_run};
 pub use ledger::{Ledger, StoreSource};
 pub use page::Kept;
 pub use recorded::{Recorded, stopped_by};
+pub use review::{LONGEST_NOTE, MOST_PLANS, Review};
 pub use rollback::Rollback;
 use serde_json::{Value, json};
-pub use tools::moment;
+pub use tools::{change_of_run, moment};
+pub(super) use webhook::Webhook;
 
 use super::{Call, Gateway, Ready, call::Found};
 use crate::{
@@ -67,7 +73,7 @@ impl Gateway {
         Ok(self.store().await?.note(&self.owner(&call.caller), event).await?)
     }
 
-    fn owner(&self, caller: &Caller) -> Owner {
+    pub fn owner(&self, caller: &Caller) -> Owner {
         let Metadata { name, namespace } = &self.manifest.metadata;
         let gateway = namespace.as_ref().map_or_else(|| name.clone(), |namespace| format!("{namespace}/{name}"));
         Owner { gateway, caller: caller.id.to_string() }

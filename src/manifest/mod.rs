@@ -31,4 +31,4 @@ pub use target::{Credential, OAuthClient, Target, Tls, Undeclared};
 pub use text::{decode_text, nearest};
 pub use validate::{BUILT_IN_TOOLS, Invalid, Place};
 pub use workload::*;
-pub use writes::{Sqlite, State, WriteMode, Writes, WritesOverride};
+pub use writes::{Approvals, Sqlite, State, WriteMode, Writes, WritesOverride};

@@ -8,7 +8,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::{
-    AnyObject, Auth, Expose, Limits, NetworkPolicy, Resources, Secret, ServiceMonitor, State, Target, Tracing, Writes,
+    AnyObject, Approvals, Auth, Expose, Limits, NetworkPolicy, Resources, Secret, ServiceMonitor, State, Target,
+    Tracing, WriteMode, Writes,
 };
 
 pub const API_VERSION: &str = "gatewright.dev/v1alpha1";
@@ -60,6 +61,9 @@ pub struct Spec {
     /// What agents may change. By default nothing: writes are only previewed.
     #[serde(default)]
     pub writes: Writes,
+    /// How people hear of plans that wait for their approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approvals: Option<Approvals>,
     /// Bounds on sizes, on rates and on work in progress.
     #[serde(default)]
     pub limits: Limits,
@@ -122,6 +126,16 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// Whether some or all writes to this target wait for a person.
+    pub fn asks_approval(&self, target: &Target) -> bool {
+        let mode = self.writes.narrowed(target.writes).mode;
+        mode == WriteMode::Approved || (mode != WriteMode::Disabled && !target.require_approval.is_empty())
+    }
+
+    pub fn uses_approvals(&self) -> bool {
+        self.targets.iter().any(|target| self.asks_approval(target))
+    }
+
     /// `publicUrl`, or else the exposed host over HTTPS.
     pub fn effective_public_url(&self) -> Option<Url> {
         let exposed = || Url::parse(&format!("https://{}", self.expose.as_ref()?.host)).ok();

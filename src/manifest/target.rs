@@ -61,6 +61,9 @@ pub struct Target {
     /// Narrows spec.writes for this target.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub writes: Option<WritesOverride>,
+    /// Selectors: a plan with one of these writes waits for a person's approval, whatever the mode.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub require_approval: Vec<String>,
     /// Rules about this API's operations and fields.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<Policy>,

@@ -47,6 +47,12 @@ impl Spec {
         faults.dispatchers(self);
         faults.auth(self, place);
         faults.state(self);
+        faults.unless(
+            !self.uses_approvals() || self.auth.as_ref().is_some_and(|auth| auth.has_approver()),
+            "auth",
+            "approvals need an approver who must sign in, on loopback too; list one under auth.users with \
+             `access: approve`, and make their hash with `gatewright password`",
+        );
         faults.batch("writes", Some(self.writes.max_batch));
         faults.url("publicUrl", self.public_url.as_ref());
         let limits = self.limits;
@@ -79,6 +85,8 @@ impl Spec {
             sources.extend(given.into_iter().filter_map(named));
         }
         sources.extend(self.auth.iter().flat_map(auth::sources));
+        let webhook = self.approvals.as_ref().and_then(|approvals| approvals.webhook.as_ref());
+        sources.extend(webhook.map(|url| ("approvals.webhook".into(), url.origin())));
         let postgres = self.state.as_ref().and_then(|state| state.postgres.as_ref());
         sources.extend(postgres.map(|url| ("state.postgres".into(), url.origin())));
         sources.extend(self.keys.as_ref().map(|keys| ("keys".into(), keys.origin())));

@@ -11,8 +11,9 @@ use super::{Secret, Span, Volume};
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Writes {
-    /// `disabled`: previews only. `planned`: apply_plan runs a stored plan. `immediate`: also, a
-    /// write call with `apply: true` plans and applies in one step.
+    /// `disabled`: previews only. `planned`: apply_plan runs a stored plan. `approved`: only once a
+    /// person has approved it. `immediate`: as planned, and a write call with `apply: true` plans and
+    /// applies in one step.
     pub mode: WriteMode,
     /// Offer deletes and other destructive operations.
     pub allow_destructive: bool,
@@ -87,8 +88,18 @@ pub struct WritesOverride {
 #[serde(rename_all = "lowercase")]
 pub enum WriteMode {
     Disabled,
+    Approved,
     Planned,
     Immediate,
+}
+
+/// How people hear of plans that wait for their approval.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Approvals {
+    /// A URL that is sent a JSON POST for each plan that starts to wait.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub webhook: Option<Secret>,
 }
 
 /// Where plans and the journal are kept: exactly one of these. Outside a cluster the default is

@@ -37,7 +37,7 @@ pub use flat::{Field, Flat, Keywords, Reach};
 pub use model::*;
 pub use overlay::{Overlaid, Overlay, OverlayError};
 pub use portable::{portable_name, real_name};
-pub use prose::{clip, json_size, one_line};
+pub use prose::{clip, harmless, json_size, one_line};
 pub use reserved::{is_among, overrides_method};
 pub use scanner::Scanner;
 pub use yaml::to_json as yaml_to_json;

@@ -78,3 +78,18 @@ pub(super) fn first_sentence(text: &str, most: usize) -> String {
     }
     line
 }
+
+/// Spells out what could move the cursor, reorder the line or hide in it. The escapes are JSON's,
+/// so JSON keeps its meaning.
+pub fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (character.is_control() && character != '\n') {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

@@ -62,11 +62,16 @@ impl Server {
         let live = Live::start(setup, Box::new(admits)).await?;
         let (listener, admin) = (listen_on(listen).await?, listen_on_any(admin_listen).await?);
         let address = listener.local_addr()?;
+        live.gateway().listens_on(address);
         Ok(Self { live, listener, admin, address, allowed_hosts, shutdown: Box::pin(shutdown_signal()) })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    pub fn gateway(&self) -> Arc<Gateway> {
+        self.live.gateway()
     }
 
     /// Serves until a signal comes, and then lets the calls in progress finish.

@@ -38,6 +38,8 @@ pub enum Kind {
     Finished,
     Read,
     Pruned,
+    /// A person approved or rejected a plan.
+    Decided,
 }
 
 /// Something to record. `facts` stay for ever, in the clear; `body` is sealed and can be pruned.

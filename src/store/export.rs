@@ -13,6 +13,7 @@ use super::{
     journal::{check_numbering, to_text},
     write_private,
 };
+use crate::openapi::harmless;
 
 const FORMAT: u32 = 1;
 const SIGNED_AS: &str = "export";
@@ -43,8 +44,17 @@ fn body_file(seq: i64) -> String {
 }
 
 impl Store {
-    /// Writes a run's verified entries and a summary for people into a folder that is new or empty.
-    pub async fn export(&self, run: &Run, entries: &[Entry], summary: &str, folder: &Path) -> Result<(), StoreError> {
+    /// The files of an export, by name: a run's verified entries, and these lines as a summary for people.
+    pub async fn export(
+        &self,
+        run: &Run,
+        entries: &[Entry],
+        summary: impl Iterator<Item = impl AsRef<str>>,
+    ) -> Result<BTreeMap<String, String>, StoreError> {
+        // As a code block, so that upstream text is never read as Markdown.
+        let indented = |line: &str| format!("    {}", harmless(line).replace('\n', "\\n")).trim_end().to_owned() + "\n";
+        let summary: String = summary.map(|line| indented(line.as_ref())).collect();
+        let summary = format!("# Run {}\n\n{summary}\n`gatewright audit verify FOLDER` checks this folder.\n", run.id);
         let head = self.head().await?.to_string();
         let line = |entry: &Entry| Line { seq: entry.record.seq, record: entry.text.clone(), mac: entry.mac.clone() };
         let lines: String = entries.iter().map(|entry| to_text(&line(entry)) + "\n").collect();
@@ -57,17 +67,25 @@ impl Store {
         manifest.signature = self.keys.sign(SIGNED_AS, to_text(&manifest).as_bytes());
         let manifest = format!("{:#}\n", serde_json::json!(manifest));
         files.insert(MANIFEST.into(), manifest.as_bytes());
-
-        fs::create_dir_all(folder).map_err(in_file(folder))?;
-        if !names_in(folder)?.is_empty() {
-            return Err(StoreError::Unusable(format!("{} is not empty; name a new folder", folder.display())));
-        }
-        for (name, bytes) in files {
-            let path = folder.join(name);
-            write_private(&path, bytes).and_then(|()| make_read_only(&path)).map_err(in_file(&path))?;
-        }
-        make_read_only(folder).map_err(in_file(folder))
+        Ok(files.into_iter().map(|(name, bytes)| (name, String::from_utf8_lossy(bytes).into())).collect())
     }
+}
+
+/// Writes an export's files, read-only, into a folder that is new or empty.
+pub fn write_export(files: &BTreeMap<String, String>, folder: &Path) -> Result<(), StoreError> {
+    // The names may come from another machine.
+    if files.keys().any(|name| Path::new(name).file_name() != Some(name.as_ref())) {
+        return Err(StoreError::Unusable("the export names a file outside its folder".into()));
+    }
+    fs::create_dir_all(folder).map_err(in_file(folder))?;
+    if !names_in(folder)?.is_empty() {
+        return Err(StoreError::Unusable(format!("{} is not empty; name a new folder", folder.display())));
+    }
+    for (name, text) in files {
+        let path = folder.join(name);
+        write_private(&path, text.as_bytes()).and_then(|()| make_read_only(&path)).map_err(in_file(&path))?;
+    }
+    make_read_only(folder).map_err(in_file(folder))
 }
 
 /// Checks an exported folder. Gives its run's id, and the journal's head when it was made.

@@ -3,6 +3,7 @@
 //! The store knows nothing of what a plan or an entry's body means. It seals them, chains the
 //! entries, and decides the races: which process runs a plan, and when a run has been abandoned.
 
+mod approvals;
 mod audit;
 mod credentials;
 mod entry;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 
 pub use audit::{Pruned, Verified};
 pub use entry::{Entry, Event, Head, Kind, Owner, Record};
-pub use export::verify_export;
+pub use export::{verify_export, write_export};
 pub use grants::{Grant, GrantKind};
 pub use keys::{KeyError, KeyRing, digest, random_id};
 pub use open::{Location, write_private};

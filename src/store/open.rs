@@ -18,8 +18,11 @@ use sqlx::{
 use super::{KeyError, KeyRing, Store, StoreError, in_file};
 use crate::manifest::decode_text;
 
-const MIGRATIONS: &[(&str, &str)] =
-    &[("journal", include_str!("migrations/0001_journal.sql")), ("people", include_str!("migrations/0002_people.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("journal", include_str!("migrations/0001_journal.sql")),
+    ("people", include_str!("migrations/0002_people.sql")),
+    ("approvals", include_str!("migrations/0003_approvals.sql")),
+];
 
 /// Every commit reaches the disk before it returns, and what is erased is overwritten.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON";

@@ -45,6 +45,8 @@ pub struct About {
     pub changes: usize,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub forced: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved_by: Option<String>,
     /// The runs that this one rolls back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<String>,
@@ -82,7 +84,7 @@ pub enum Claim {
     Lost(Run),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct RunFilter {
     pub gateway: Option<String>,
     pub caller: Option<String>,

@@ -222,7 +222,8 @@ async fn an_export_verifies_until_a_file_is_edited_added_or_removed() {
         ("extra", Some(""), "extra was added"),
     ] {
         let folder = fixture.folder.path().join(file);
-        fixture.store.export(&run, &entries, "A tag changed.", &folder).await.unwrap();
+        let files = fixture.store.export(&run, &entries, "A tag changed.".lines()).await.unwrap();
+        write_export(&files, &folder).unwrap();
         assert_eq!(verify_export(&fixture.store.keys, &folder).unwrap().0, run.id);
         assert_eq!(fs::metadata(folder.join("summary.md")).unwrap().permissions().mode() & 0o777, 0o400);
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o700)).unwrap();

@@ -1,6 +1,8 @@
+mod approvals;
 mod cases;
 mod catalog;
 mod cli;
+mod console;
 mod fuzz;
 mod layout;
 mod limits;

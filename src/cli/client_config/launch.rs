@@ -16,15 +16,9 @@ use crate::{
         files,
         setup::{GatewayFlags, is_url},
     },
+    console::settings::Launch,
     manifest::{Manifest, Origin, Place, Spec, WriteMode},
 };
-
-pub struct Launch {
-    pub command: String,
-    pub args: Vec<String>,
-    /// The environment variables that the client must pass on.
-    pub variables: Vec<String>,
-}
 
 impl Launch {
     /// The gateway's name, and how to start it: as this program, or in a container of this image.

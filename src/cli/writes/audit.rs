@@ -2,23 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{keys::read_ring, view};
+use super::{
+    keys::read_ring,
+    remote::{Remote, RemoteFlags},
+    view,
+};
 use crate::{
     auth::Caller,
     call::Failure,
     cli::{
-        output::{self, Format, table},
+        output::{Format, table},
         setup::{GatewayFlags, given},
         views::{cell, items, outline},
     },
-    gateway::{Recorded, StoreSource, moment, run_heading, stopped_by},
+    console::Command,
+    gateway::{StoreSource, moment, run_heading, whole_run},
     manifest::{Manifest, Spec},
     sources::{Reader, Setup},
-    store::{Entry, Head, Location, Outcome, Owner, Run, RunFilter, Store, verify_export},
+    store::{Entry, Head, Location, Outcome, Owner, Run, RunFilter, Store, verify_export, write_export},
 };
 
 #[derive(clap::Args)]
@@ -27,9 +32,15 @@ pub struct StoreFlags {
     format: Format,
     #[command(flatten)]
     gateway: GatewayFlags,
+    #[command(flatten)]
+    remote: RemoteFlags,
 }
 
 impl StoreFlags {
+    fn remote(&self) -> anyhow::Result<Option<Remote>> {
+        self.remote.connect(&self.gateway, self.format)
+    }
+
     fn source(&self) -> anyhow::Result<StoreSource> {
         let flags = &self.gateway;
         if flags.manifest.is_some() {
@@ -78,17 +89,8 @@ async fn find(store: &Store, id: &str) -> anyhow::Result<(Run, Vec<Entry>)> {
     Ok((run, entries))
 }
 
-fn in_full(run: &Run, entries: &[Entry]) -> Value {
-    let mut shown = heading(run);
-    if let Some(failure) = stopped_by(entries) {
-        shown["stopped"] = failure.message.into();
-    }
-    shown["changes"] = Recorded::all(entries).iter().map(Recorded::in_full).collect();
-    shown
-}
-
-fn heading(run: &Run) -> Value {
-    let mut heading = run_heading(run);
+/// Adds what tells runs apart in a store that several gateways share.
+fn placed(run: &Run, mut heading: Value) -> Value {
     (heading["gateway"], heading["plan"]) = (json!(run.owner.gateway), json!(run.about.plan));
     heading
 }
@@ -123,21 +125,23 @@ pub struct Runs {
 impl Runs {
     pub async fn run(self) -> anyhow::Result<()> {
         let Self { run, label, outcome, caller, since, before, limit, store: flags } = self;
+        let filter = RunFilter { gateway: None, caller, label, outcome, since, before };
+        if let Some(remote) = flags.remote()? {
+            return match run {
+                Some(run) => view::show(flags.format, &remote.ask(&Command::Run { run }).await?, view::run),
+                None => flags.format.show(&remote.ask(&Command::Runs { filter, limit }).await?.to_string(), list),
+            };
+        }
         let shown = flags.with_store(async |store| {
             if let Some(id) = run {
                 let (run, entries) = find(store, &id).await?;
-                let run = in_full(&run, &entries);
-                return if flags.format.is_json() {
-                    output::print(run)
-                } else {
-                    output::print_styled(&view::run(&run))
-                };
+                let shown = whole_run(&run, &entries, &store.undone(&id).await?);
+                return view::show(flags.format, &placed(&run, shown), view::run);
             }
-            let mut runs =
-                store.runs(&RunFilter { gateway: None, caller, label, outcome, since, before }, limit + 1).await?;
+            let mut runs = store.runs(&filter, limit + 1).await?;
             let more = runs.len() > limit as usize;
             runs.truncate(limit as usize);
-            let mut result = json!({"runs": runs.iter().map(heading).collect::<Value>()});
+            let mut result = json!({"runs": runs.iter().map(|run| placed(run, run_heading(run))).collect::<Value>()});
             if let Some(last) = runs.last().filter(|_| more) {
                 result["next"] = json!({"before": last.started});
             }
@@ -195,6 +199,9 @@ impl Audit {
     pub async fn run(self) -> anyhow::Result<()> {
         let (Self::Verify { store: flags, .. } | Self::Export { store: flags, .. } | Self::Prune { store: flags, .. }) =
             &self;
+        if let Some(remote) = flags.remote()? {
+            return flags.report(self.on_remote(&remote).await.and_then(|result| flags.show(&result)));
+        }
         let result = match &self {
             Self::Verify { folder: Some(folder), .. } => verify_folder(flags, folder),
             Self::Verify { head, .. } => {
@@ -213,6 +220,22 @@ impl Audit {
         };
         flags.report(result.and_then(|result| flags.show(&result)))
     }
+
+    async fn on_remote(&self, remote: &Remote) -> anyhow::Result<Value> {
+        match self {
+            Self::Verify { folder: Some(_), .. } => bail!("a folder is checked with the key ring, and not with --url"),
+            Self::Verify { head, .. } => {
+                remote.ask(&Command::Verify { head: head.as_ref().map(Head::to_string) }).await
+            }
+            Self::Export { run, folder, output, .. } => {
+                let folder = folder.clone().or(output.clone()).unwrap_or_else(|| run.into());
+                let mut export = remote.ask(&Command::Export { run: run.clone() }).await?;
+                write_export(&serde_json::from_value(export["files"].take())?, &folder)?;
+                Ok(json!({"run": run, "folder": folder.display().to_string(), "entries": export["entries"]}))
+            }
+            Self::Prune { before, .. } => remote.ask(&Command::Prune { before: *before }).await,
+        }
+    }
 }
 
 fn verify_folder(flags: &StoreFlags, folder: &Path) -> anyhow::Result<Value> {
@@ -228,12 +251,7 @@ fn verify_folder(flags: &StoreFlags, folder: &Path) -> anyhow::Result<Value> {
 async fn export(store: &Store, id: &str, folder: &Path) -> anyhow::Result<Value> {
     let (run, entries) = find(store, id).await?;
     ensure!(run.outcome != Outcome::Running, "run {id} has not ended");
-    // As a code block, so that upstream text is never read as Markdown.
-    let lines = view::run(&in_full(&run, &entries)).into_iter();
-    let lines: String = lines
-        .map(|(_, line)| format!("    {}", output::harmless(&line).replace('\n', "\\n")).trim_end().to_owned() + "\n")
-        .collect();
-    let summary = format!("# Run {}\n{lines}\n`gatewright audit verify FOLDER` checks this folder.\n", run.id);
-    store.export(&run, &entries, &summary, folder).await?;
+    let lines = view::run(&whole_run(&run, &entries, &[])).into_iter().skip(1).map(|(_, line)| line);
+    write_export(&store.export(&run, &entries, lines).await?, folder)?;
     Ok(json!({"run": run.id, "folder": folder.display().to_string(), "entries": entries.len()}))
 }

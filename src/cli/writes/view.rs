@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use crate::{
     call::Failure,
-    cli::views::{cell, items},
+    cli::{
+        output::{self, Format},
+        views::{cell, items},
+    },
 };
 
 pub type Lines = Vec<(Style, String)>;
@@ -16,6 +19,24 @@ const QUIET: Style = Style::new().dimmed();
 const OLD: Style = AnsiColor::Red.on_default();
 const NEW: Style = AnsiColor::Green.on_default();
 const WARNING: Style = AnsiColor::Yellow.on_default();
+
+pub fn show(format: Format, result: &Value, view: fn(&Value) -> Lines) -> anyhow::Result<()> {
+    if format.is_json() { output::print(result) } else { output::print_styled(&view(result)) }
+}
+
+pub fn show_plan(format: Format, shown: &Value) -> anyhow::Result<()> {
+    show(format, shown, plan)?;
+    let Some(id) = shown["plan"].as_str().filter(|_| !format.is_json()) else { return Ok(()) };
+    output::print(format_args!("\nNothing was changed. To apply it, with the same flags: gatewright apply {id}"))
+}
+
+/// Shows a failure, with what it tells of a run or of stale fields.
+pub fn fail(format: Format, cause: Failure) -> anyhow::Error {
+    if !format.is_json() {
+        output::print_styled(&failure(&cause)).ok();
+    }
+    format.fail(cause)
+}
 
 pub fn plan(plan: &Value) -> Lines {
     let mut lines = vec![(BOLD, cell(&plan["summary"]))];
@@ -34,7 +55,7 @@ pub fn run(run: &Value) -> Lines {
     let style = if matches!(&*outcome, "applied" | "no_op") { NEW } else { WARNING };
     let mut lines =
         vec![(PLAIN, String::new()), (style.bold(), format!("Run {id}: {outcome}, {applied} of {total} written"))];
-    for key in ["summary", "label", "caller", "started", "forced", "undoes", "stopped"] {
+    for key in ["summary", "label", "caller", "approved_by", "started", "forced", "undoes", "stopped"] {
         lines.extend(run.get(key).map(|value| (PLAIN, format!("{key}: {}", cell(value)))));
     }
     let is_routine = |key: &String| {
@@ -47,7 +68,7 @@ pub fn run(run: &Value) -> Lines {
     lines
 }
 
-pub fn failure(failure: &Failure) -> Lines {
+fn failure(failure: &Failure) -> Lines {
     let details = Value::Object((*failure.details).clone());
     let mut lines = if details.get("outcome").is_some() { run(&details) } else { Lines::new() };
     for stale in items(&details["fields"]).filter(|stale| stale.is_object()) {

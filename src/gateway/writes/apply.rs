@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     lookups::Sources,
-    page::{expired, not_yours},
+    page::{Kept, expired, not_yours},
     planner::{all_at_once, check_size},
     runner::Runner,
     stale_fields, stale_plan,
@@ -65,7 +65,7 @@ impl Gateway {
         let mut own = None;
         if self.run_of_plan(caller, id, summary).await?.is_none() {
             match self.applicable(caller, id, summary, force).await {
-                Ok(plan) => own = Some(self.start(caller, id, plan, force)),
+                Ok((plan, kept)) => own = Some(self.start(caller, kept, plan, force)),
                 // A plan is deleted when its run ends, which it may just have.
                 Err(_) if self.run_of_plan(caller, id, summary).await?.is_some() => {}
                 Err(failure) => return Err(failure),
@@ -129,7 +129,7 @@ impl Gateway {
     }
 
     /// The plan, if this caller may apply it under the manifest as it is now.
-    async fn applicable(&self, caller: &Caller, id: &str, summary: &str, force: bool) -> Result<Plan, Failure> {
+    async fn applicable(&self, caller: &Caller, id: &str, summary: &str, force: bool) -> Result<(Plan, Kept), Failure> {
         let (plan, kept) = self.stored_plan(caller, id).await?;
         if kept.expires <= Timestamp::now() {
             return Err(expired());
@@ -146,17 +146,18 @@ impl Gateway {
                 check_size(plan.steps.iter().filter(|step| step.target() == target.name()).count(), writes.max_batch)?;
             }
         }
-        Ok(plan)
+        self.approver(caller, &kept, &plan, force).await?;
+        Ok((plan, kept))
     }
 
-    fn start(&self, caller: &Caller, id: &str, plan: Plan, force: bool) -> Applying {
+    fn start(&self, caller: &Caller, kept: Kept, plan: Plan, force: bool) -> Applying {
         let runs = &self.ledger.runs;
-        let key = (caller.id.clone(), id.to_owned());
+        let key = (caller.id.clone(), kept.id.clone());
         let mut applying = runs.applying.lock().unwrap_or_else(PoisonError::into_inner);
         let started = applying.entry(key.clone()).or_insert_with(|| {
             let (gateway, caller) = (self.shared(), caller.clone());
             let task = runs.tasks.spawn(async move {
-                let ended = gateway.claim_and_run(&caller, &key.1, &plan, force).await;
+                let ended = gateway.claim_and_run(&caller, &kept, &plan, force).await;
                 gateway.ledger.runs.applying.lock().unwrap_or_else(PoisonError::into_inner).remove(&key);
                 ended
             });
@@ -168,8 +169,8 @@ impl Gateway {
         started.clone()
     }
 
-    async fn claim_and_run(&self, caller: &Caller, id: &str, plan: &Plan, force: bool) -> Result<Replies, Failure> {
-        let store = self.store().await?;
+    async fn claim_and_run(&self, caller: &Caller, kept: &Kept, plan: &Plan, force: bool) -> Result<Replies, Failure> {
+        let (store, id) = (self.store().await?, &*kept.id);
         let mut survey = Survey::new(self, caller, plan.stand_ins.clone());
         // This comes before the claim, so that a stale plan is not used up and can still be forced.
         let checked = self.ledger.runs.stop.run_until_cancelled(survey.check_again(plan, force)).await;
@@ -178,7 +179,12 @@ impl Gateway {
             // What has changed may be the work of a replica that won the race.
             Err(failure) => return store.run_of_plan(id).await?.map(|_| None).ok_or(failure),
         };
-        match store.claim(&self.owner(caller), about(id, plan, force)).await? {
+        // The reads took time, in which an approval may have been taken back.
+        let approved_by = match self.approver(caller, kept, plan, force).await {
+            Ok(approver) => approver,
+            Err(failure) => return store.run_of_plan(id).await?.map(|_| None).ok_or(failure),
+        };
+        match store.claim(&self.owner(caller), About { approved_by, ..about(id, plan, force) }).await? {
             Claim::Won(run) => {
                 Runner::new(survey, store, plan, run, force).run(sources).await.map(|replies| Some(replies.into()))
             }
@@ -199,6 +205,7 @@ fn about(id: &str, plan: &Plan, forced: bool) -> About {
         label: plan.label.clone(),
         changes: plan.steps.len(),
         forced,
+        approved_by: None,
         undoes: plan.undoes().into_iter().map(str::to_owned).collect(),
         reach: reach.collect(),
     }

@@ -25,6 +25,7 @@ pub fn heading(run: &Run) -> Value {
         "summary": run.about.summary,
         "label": run.about.label,
         "caller": run.owner.caller,
+        "approved_by": run.about.approved_by,
         "started": format!("{:.0}", run.started),
         "applied": run.applied,
         "total": run.about.changes,
@@ -33,7 +34,47 @@ pub fn heading(run: &Run) -> Value {
     }))
 }
 
+/// A run with all of its changes, for people.
+pub fn whole_run(run: &Run, entries: &[Entry], undone: &[i64]) -> Value {
+    let mut shown = heading(run);
+    if let Some(failure) = stopped_by(entries) {
+        shown["stopped"] = failure.message.into();
+    }
+    shown["changes"] = Recorded::all(entries).iter().map(|change| in_full(change, undone)).collect();
+    shown
+}
+
+fn in_full(change: &Recorded, undone: &[i64]) -> Value {
+    let mut full = change.in_full();
+    if i64::try_from(change.number).is_ok_and(|number| undone.contains(&number)) {
+        full["undone"] = true.into();
+    }
+    full
+}
+
 impl Gateway {
+    /// As [`Self::visible_runs`], for a caller who has yet to be admitted.
+    pub async fn journal(
+        &self,
+        caller: &Caller,
+        filter: RunFilter,
+        limit: usize,
+    ) -> Result<(Vec<Run>, Option<jiff::Timestamp>), Failure> {
+        self.admit_writer(caller)?;
+        if [&filter.caller, &filter.label].into_iter().flatten().any(|text| text.contains(char::is_control)) {
+            return Err(Failure::invalid("a caller or label holds no control characters"));
+        }
+        self.visible_runs(caller, filter, limit).await
+    }
+
+    pub async fn whole_run(&self, caller: &Caller, id: &str) -> Result<(Run, Value), Failure> {
+        self.admit_writer(caller)?;
+        let (run, entries) = self.verified_run(caller, id).await?;
+        let mut shown = whole_run(&run, &entries, &self.store().await?.undone(id).await?);
+        self.masker.value(&mut shown, crate::call::SecretFields::Shown);
+        Ok((run, shown))
+    }
+
     /// Whether the run is this gateway's, at today's addresses, and wholly within the caller's reach.
     pub fn may_see(&self, caller: &Caller, run: &Run) -> bool {
         let is_shown = |target: &str, key: &str| {
@@ -153,10 +194,7 @@ impl Gateway {
         let undone = self.store().await?.undone(id).await?;
         let mut changes = Vec::new();
         for change in Recorded::all(&entries).iter().skip(offset) {
-            let mut full = change.in_full();
-            if i64::try_from(change.number).is_ok_and(|number| undone.contains(&number)) {
-                full["undone"] = true.into();
-            }
+            let mut full = in_full(change, &undone);
             if run.outcome != Outcome::Running {
                 self.add_fresh_read(caller, change, &mut full).await;
             }

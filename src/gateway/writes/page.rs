@@ -100,6 +100,9 @@ impl Gateway {
                 page["preview"] = format!("Nothing was changed, and this cannot be applied: {why}.").into();
             }
         }
+        if kept.is_some() && self.needs_approval(caller, plan) {
+            page["needs_approval"] = true.into();
+        }
         if let Some(label) = &plan.label {
             page["label"] = label.as_str().into();
         }
@@ -130,7 +133,7 @@ pub(super) fn not_yours() -> Failure {
     Failure::new(Code::Forbidden, "the plan belongs to another caller or gateway").hint("Make a plan of your own.")
 }
 
-fn shown(step: &Step, number: usize) -> Value {
+pub(super) fn shown(step: &Step, number: usize) -> Value {
     let mut shown = json!({
         "change": number,
         "no_op": step.no_op.then_some(true),

@@ -104,6 +104,10 @@ impl<'a> Runner<'a> {
             let address = restore.request(&call.ready().catalog, watch, fresh).map_err(Failure::invalid)?;
             call = gateway.prepare_planned(caller, step.target(), &address, false)?;
         }
+        // The id that an earlier change created may have led it to another operation's route.
+        if call.needs_approval && self.run.about.approved_by.is_none() {
+            return Err(super::approval::unapproved("this change turned out to need a person's approval"));
+        }
         sight.condition(&mut call.request);
 
         let write = call.as_write();

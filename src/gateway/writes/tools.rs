@@ -190,7 +190,7 @@ fn label(input: &mut Input) -> Option<String> {
     })
 }
 
-fn change_of_run(given: &Value) -> Result<(Option<String>, usize), Failure> {
+pub fn change_of_run(given: &Value) -> Result<(Option<String>, usize), Failure> {
     let text = plain(given);
     let (run, number) = text.split_once(':').map_or((None, &*text), |(run, number)| (Some(run.to_owned()), number));
     let number =

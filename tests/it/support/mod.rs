@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
 mod database;
+pub mod desk;
 mod gateway;
 mod mock;
 
