@@ -92,11 +92,6 @@ start_gitea() {
   eval "$settings"
 }
 
-# Puts Chromium on PATH, where tests/suites/browser.py finds it.
-need_chromium() {
-  need_apt chromium fonts-inter
-}
-
 # Sets GATEWRIGHT_BIN to the binary under test: the one that it names already, or else a debug build.
 need_binary() {
   [[ -n ${GATEWRIGHT_BIN:-} ]] || cargo build --locked --manifest-path "$project/Cargo.toml"

@@ -8,7 +8,6 @@ use crate::{
     auth::{Identity, Person},
     call::{Code, Failure},
     gateway::{Gateway, Rollback, change_of_run, run_heading},
-    manifest::Access,
     store::{Head, Outcome, RunFilter, Store},
 };
 
@@ -33,7 +32,7 @@ pub enum Command {
 impl Command {
     /// `identity` is what the person proved by signing in. The holder of a token has none.
     pub async fn run(self, gateway: &Gateway, person: &Person, identity: Option<&Identity>) -> Result<Value, Failure> {
-        let caller = person.caller(Access::Write);
+        let caller = gateway.in_person(person).await?;
         Ok(match self {
             Self::Plans {} => {
                 json!({"plans": gateway.reviews(person).await?.iter().map(|plan| plan.to_json()).collect::<Value>()})

@@ -18,7 +18,6 @@ use super::{
 use crate::{
     call::{Code, Failure},
     gateway::{self, Rollback},
-    manifest::Access,
     store::{Outcome, Run, RunFilter},
 };
 
@@ -83,11 +82,10 @@ impl Filters {
 }
 
 pub async fn list(visitor: Visitor, Query(filters): Query<Filters>) -> Result<Response, Problem> {
-    let (runs, before) =
-        match visitor.gateway.journal(&visitor.person.caller(Access::Write), filters.read()?, PAGE).await {
-            Err(failure) if failure.code == Code::WritesDisabled => Default::default(),
-            page => page?,
-        };
+    let (runs, before) = match visitor.gateway.journal(&visitor.caller().await?, filters.read()?, PAGE).await {
+        Err(failure) if failure.code == Code::WritesDisabled => Default::default(),
+        page => page?,
+    };
     let body = html! {
         header { h1 { "Journal" } p.muted { "Every plan that was applied, the newest first." } }
         (filters.form())
@@ -115,7 +113,7 @@ fn row(run: &Run) -> Markup {
 }
 
 pub async fn show(visitor: Visitor, Path(id): Path<String>) -> Result<Response, Problem> {
-    let (run, shown) = visitor.gateway.whole_run(&visitor.person.caller(Access::Write), &id).await?;
+    let (run, shown) = visitor.gateway.whole_run(&visitor.caller().await?, &id).await?;
     let changes = items(&shown["changes"]);
     let sent =
         || changes.iter().filter(|change| change["outcome"] == "applied" || change["outcome"] == "indeterminate");

@@ -13,7 +13,6 @@ use crate::{
     auth::{Caller, Identity, Person, network},
     call::percent_encoded,
     gateway::Gateway,
-    manifest::{Access, Role},
 };
 
 /// One who has signed in, or anyone where the gateway has no `auth`. Others are sent to sign in.
@@ -35,15 +34,8 @@ pub(super) struct Guest {
 }
 
 impl Visitor {
-    /// They themselves as a caller, with their own credentials. An administrator sees everyone's runs.
     pub async fn caller(&self) -> Result<Caller, Problem> {
-        let caller = Caller { oversees: self.person.is_admin(), ..self.person.caller(Access::Write) };
-        Ok(self.gateway.with_credentials(caller).await?)
-    }
-
-    pub fn require(&self, role: Role) -> Result<(), Problem> {
-        let refusal = || Problem::new(StatusCode::FORBIDDEN, "Your access does not include this.");
-        (self.person.role >= role).then_some(()).ok_or_else(refusal)
+        Ok(self.gateway.in_person(&self.person).await?)
     }
 }
 

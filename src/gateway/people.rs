@@ -3,7 +3,7 @@
 use super::Gateway;
 use crate::{
     auth::{
-        Authority, Caller, Denied, People,
+        Authority, Caller, Denied, People, Person,
         oauth::{Site, scope},
     },
     manifest::{Access, Auth},
@@ -50,6 +50,11 @@ impl Gateway {
         };
         let step_up = for_writing.filter(|_| caller.access < site.offers);
         Ok((self.with_credentials(caller).await.map_err(away)?, step_up))
+    }
+
+    /// A person themselves as a caller, with their own credentials. An administrator sees everyone's runs.
+    pub async fn in_person(&self, person: &Person) -> Result<Caller, StoreError> {
+        self.with_credentials(Caller { oversees: person.is_admin(), ..person.caller(Access::Write) }).await
     }
 
     /// Sessions, connected clients and their tokens. It opens the store.

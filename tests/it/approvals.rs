@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 
 use crate::support::{
-    Mock,
+    Mock, description,
     desk::{Desk, password_of, user},
-    eventually, json_reply, manifest,
+    eventually, json_reply, manifest, target,
 };
 
 const ORIGINAL: &str = "Printer jams on duplex jobs";
@@ -134,7 +134,8 @@ async fn selectors_hold_back_only_their_writes_and_a_batch_with_one_of_them() {
 
 #[tokio::test]
 async fn approvals_refuse_to_start_without_an_approver_or_with_a_selector_that_matches_nothing() {
-    let cases: [(fn(&mut Value), &str); 4] = [
+    type Edit = fn(&mut Value);
+    let cases: [(Edit, &str); 4] = [
         (|spec| spec["auth"] = Value::Null, "approver who must sign in"),
         (|spec| spec["auth"]["users"].as_array_mut().unwrap().truncate(2), "approver who must sign in"),
         (|spec| spec["auth"]["tokens"][0]["access"] = "approve".into(), "approve"),
@@ -197,4 +198,42 @@ async fn runs_rollback_and_audit_work_by_url_for_those_who_may() {
     }
     assert_eq!(done(desk.shell(&format!("audit verify {run} -f gateway.yaml"), "").await)["verified"], true);
     assert!(done(desk.remote("admin", "audit verify").await)["erased"].as_u64() > Some(0));
+}
+
+#[tokio::test]
+async fn a_persons_plan_is_shown_to_approvers_once_it_waits_and_their_run_only_to_administrators() {
+    let desk = Desk::start(|_| {}).await;
+    let first = desk.plan("Hasty").await;
+    done(desk.remote("approver", &format!("approve {}", id(&first))).await);
+    let run = desk.apply(&first).await.ok();
+    let plan = done(desk.remote("writer", &format!("rollback {}", run["run"].as_str().unwrap())).await);
+    let (approve, apply) = (format!("approve {}", id(&plan)), format!("apply {}", id(&plan)));
+    assert_eq!(done(desk.remote("approver", "approve").await)["plans"], json!([]));
+    refused(desk.remote("approver", &approve).await, "forbidden");
+    assert_eq!(id(&done(desk.remote("admin", "approve").await)["plans"][0]), id(&plan));
+
+    refused(desk.remote("writer", &apply).await, "approval_required");
+    done(desk.remote("approver", &approve).await);
+    refused(desk.remote("approver", &apply).await, "forbidden");
+    done(desk.remote("writer", &apply).await);
+    for (name, count) in [("writer", 1), ("approver", 0), ("admin", 1)] {
+        let runs = done(desk.remote(name, "runs --caller user:writer").await);
+        assert_eq!(runs["runs"].as_array().unwrap().len(), count, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_path_value_that_spells_a_selected_route_needs_approval_too() {
+    let mock = Mock::start(|_| json_reply(200, json!({}))).await;
+    let name = json!([{"name": "name", "in": "path", "required": true, "schema": {"type": "string"}}]);
+    let api = description(json!({"/jobs/{name}": {"post": {"parameters": name}}, "/jobs/payroll": {"post": {}}}));
+    let desk = Desk::start(|spec| {
+        spec["writes"]["mode"] = "immediate".into();
+        spec["targets"] = json!([target(&mock, &api, json!({"requireApproval": ["POST /jobs/payroll"]}))]);
+    })
+    .await;
+    let start = |name: &str| desk.agent.call("POST /jobs/{name}", json!({"path": {"name": name}, "apply": true}));
+    start("payroll").await.error("approval_required");
+    start("backup").await.ok();
+    assert_eq!(mock.received().iter().map(|request| &*request.path).collect::<Vec<_>>(), ["/jobs/backup"]);
 }

@@ -4,7 +4,9 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 use tokio::{sync::watch, task::JoinHandle};
 
-use crate::support::{Client, Gateway, Mock, Outcome, description, eventually, json_reply, manifest, target};
+use crate::support::{
+    Client, Gateway, Mock, Outcome, description, desk::Desk, eventually, json_reply, manifest, target,
+};
 
 const TOKENS: [(&str, &str); 2] = [("busy", "token-of-the-busy-agent"), ("quiet", "token-of-the-quiet-agent")];
 
@@ -149,4 +151,17 @@ async fn a_limit_that_cannot_be_meant_fails_the_start() {
         let logs = Gateway::try_start(spec, &[]).await.err().unwrap();
         assert!(logs.contains(cause), "{logs}");
     }
+}
+
+#[tokio::test]
+async fn a_limit_slows_a_batch_down_and_does_not_break_it_off() {
+    let desk = Desk::start(|spec| {
+        spec["writes"]["mode"] = "planned".into();
+        spec["limits"] = json!({"perTarget": {"calls": 1, "per": "50ms"}, "perCaller": {"concurrent": 1}});
+    })
+    .await;
+    let change = |id| json!({"operation": "updateTicket", "path": {"id": id}, "body": {"title": "Paced"}});
+    let plan = desk.agent.tool("plan_changes", json!({"changes": ([1, 2, 3].map(change))})).await.ok();
+    eventually("the run ends", async || desk.apply(&plan).await.ok()["outcome"] == "applied").await;
+    assert_eq!(desk.apply(&plan).await.ok()["applied"], 3);
 }

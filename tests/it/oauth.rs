@@ -14,13 +14,12 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
-use argon2::{Algorithm, Argon2, Params, Version, password_hash::PasswordHasher};
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, Row};
 use tempfile::TempDir;
 
 use self::browser::{Answer, Browser};
-use crate::support::{Client, Gateway, Mock, description, home_with_store, http, json_reply, target};
+use crate::support::{Client, Gateway, Mock, description, hash, home_with_store, http, json_reply, target};
 
 /// Only a name: nothing is ever sent there, or to the client's address.
 const SITE: &str = "https://gateway.example";
@@ -31,12 +30,6 @@ const VERIFIER: &str = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk";
 const CHALLENGE: &str = "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM";
 
 type Pairs<'a> = &'a [(&'a str, &'a str)];
-
-/// Cheap, since tests run unoptimised.
-fn hash(password: &str) -> String {
-    let hasher = Argon2::new(Algorithm::Argon2id, Version::V0x13, Params::new(8, 1, 1, None).unwrap());
-    hasher.hash_password(password.as_bytes()).unwrap().to_string()
-}
 
 /// `pairs`, with each name of `changes` replaced. An empty value leaves it out.
 fn changed<'a>(pairs: Pairs<'a>, changes: Pairs<'a>) -> Vec<(&'a str, &'a str)> {

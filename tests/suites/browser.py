@@ -1,5 +1,6 @@
 """The system's Chromium, headless."""
 
+import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,7 +13,7 @@ from support import missing
 @asynccontextmanager
 async def browser_page() -> AsyncIterator[Page]:
     """A page with a profile of its own."""
-    program = shutil.which("chromium") or missing("Chromium on PATH")
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or missing("Chromium")
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
         try:

@@ -97,7 +97,7 @@ impl Gateway {
     }
 
     async fn read_plan(&self, person: &Person, id: &str) -> Result<(Review, Plan), Failure> {
-        let caller = self.with_credentials(person.caller(Access::Write)).await?;
+        let caller = self.in_person(person).await?;
         self.admit_writer(&caller)?;
         let store = super::is_id(id).then_some(self.store().await?).ok_or_else(expired)?;
         if let Some(run) = store.run_of_plan(id).await? {
@@ -169,7 +169,7 @@ impl Gateway {
 
     /// Plans a rollback as the person's own, and gives the plan's id.
     pub async fn propose_rollback(&self, person: &Person, wanted: Rollback) -> Result<String, Failure> {
-        let caller = self.with_credentials(person.caller(Access::Write)).await?;
+        let caller = self.in_person(person).await?;
         self.admit_writer(&caller)?;
         let plan = self.plan_rollback(&caller, wanted).await?;
         self.admit_plan(&caller, &plan)?;
@@ -178,7 +178,7 @@ impl Gateway {
 
     /// Applies a plan of the person's own. If they are an approver, that is their approval too.
     pub async fn apply_own(&self, person: &Person, identity: Option<&Identity>, id: &str) -> Result<Value, Failure> {
-        let caller = self.with_credentials(person.caller(Access::Write)).await?;
+        let caller = self.in_person(person).await?;
         let summary = self.summary_of(&caller, id).await?;
         if let Ok(review) = self.open_plan(person, id).await
             && review.needs_approval

@@ -2,12 +2,11 @@
 
 use std::process::Stdio;
 
-use argon2::{Argon2, Params, password_hash::PasswordHasher};
 use gatewright::demo::SampleApi;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
-use super::{Client, Gateway, Outcome, command};
+use super::{Client, Gateway, Outcome, command, hash, home_with_store};
 
 pub const AGENT_TOKEN: &str = "the-token-of-the-agent";
 
@@ -22,10 +21,8 @@ pub fn password_of(name: &str) -> String {
     format!("the password of {name}")
 }
 
-/// With a hash that is quick to check in a debug build.
 pub fn user(name: &str, access: &str, password: &str) -> Value {
-    let hash = Argon2::from(Params::new(8, 1, 1, None).unwrap()).hash_password(password.as_bytes()).unwrap();
-    json!({"name": name, "access": access, "passwordHash": hash.to_string()})
+    json!({"name": name, "access": access, "passwordHash": hash(password)})
 }
 
 impl Desk {
@@ -40,7 +37,10 @@ impl Desk {
             "auth": {"tokens": [{"name": "agent", "access": "write", "file": "token"}], "users": users},
         });
         edit(&mut spec);
-        let gateway = Gateway::try_start(spec.clone(), &[("token", AGENT_TOKEN)]).await?;
+        let (home, _) = home_with_store(spec, &[("token", AGENT_TOKEN)]).await;
+        let written = std::fs::read(home.path().join("gateway.yaml")).unwrap();
+        let spec = serde_json::from_slice::<Value>(&written).unwrap()["spec"].take();
+        let gateway = Gateway::launch(home, |command| command.args(["serve", "-f", "gateway.yaml"])).await?;
         Ok(Self { agent: gateway.with_token(AGENT_TOKEN), gateway, spec, _api: api })
     }
 

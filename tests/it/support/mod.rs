@@ -49,3 +49,9 @@ pub fn shared() -> std::path::PathBuf {
     std::env::var_os("GATEWRIGHT_SHARED")
         .map_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").into(), Into::into)
 }
+
+/// A password's hash that is cheap to check, since tests run unoptimised.
+pub fn hash(password: &str) -> String {
+    use argon2::{Argon2, Params, password_hash::PasswordHasher};
+    Argon2::from(Params::new(8, 1, 1, None).unwrap()).hash_password(password.as_bytes()).unwrap().to_string()
+}
