@@ -37,7 +37,7 @@ def report_of(tickets: int) -> bytes:
 
 
 class Upstream(ThreadingHTTPServer):
-    """Serves PATHS."""
+    """Serves PATHS, and an issuer's keys at /keys."""
 
     request_queue_size = 4096
 
@@ -45,6 +45,8 @@ class Upstream(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.notes: dict[int, Json] = defaultdict(lambda: {"title": "untitled"})
         self.uploaded = 0
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.issuer_keys: Json = {}
 
     def handle_error(self, *_: object) -> None:
         """A gateway that ends drops its connections."""
@@ -67,6 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
             status = 404
         elif kind == "files":
             self.server.uploaded += len(body)
+        elif kind == "keys":
+            reply = samples.compact(self.server.issuer_keys)
         elif kind == "notes":
             self.server.notes[number].update(json.loads(body or "{}"))
             reply = samples.compact({"id": number, **self.server.notes[number]})
@@ -74,9 +78,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
-        self.wfile.write(reply)
+        if self.command != "HEAD":
+            self.wfile.write(reply)
 
-    do_GET = do_PATCH = do_POST = answer
+    do_GET = do_HEAD = do_PATCH = do_POST = answer
 
 
 @dataclass(frozen=True)
@@ -96,8 +101,7 @@ class Rig:
 
     def target(self, paths: Json = PATHS, schemas: Json | None = None, name: str = "api", **settings: object) -> Json:
         file = self.write(f"{name}.json", json.dumps(samples.description(paths, schemas)))
-        url = f"http://127.0.0.1:{self.upstream.server_port}"
-        return {"name": name, "openapi": {"file": file}, "baseUrl": url, **settings}
+        return {"name": name, "openapi": {"file": file}, "baseUrl": self.upstream.url, **settings}
 
     def manifest(self, *targets: Json, **settings: object) -> str:
         tokens = [{"name": "bench", "access": "write", "file": self.write("token", self.token)}]
@@ -111,8 +115,8 @@ class Rig:
         with listening([self.binary, "serve", "-f", manifest, *listeners], self.port) as process:
             yield process
 
-    def connect(self, revision: str = STATELESS) -> Client:
-        return Client(self.port, revision, {"Authorization": f"Bearer {self.token}"})
+    def connect(self, revision: str = STATELESS, token: str = "") -> Client:
+        return Client(self.port, revision, {"Authorization": f"Bearer {token or self.token}"})
 
 
 @contextmanager

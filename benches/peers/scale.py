@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times each job at a usual size and at ten times that, to show what grows faster than its input.
 
-Every run has a gateway of its own, so a figure includes whatever the first request works out. Needs Linux.
+Every run has a gateway of its own, so a figure includes whatever the first request works out.
+Needs Linux and openssl.
 """
 
 import base64
@@ -19,6 +20,7 @@ from dataclasses import dataclass
 import report
 import samples
 from client import STATELESS, Client, Json, message, tool_result
+from issuer import AUDIENCE, ISSUER, Issuer
 from processes import Process, command_line
 from rig import Rig, report_of, rigged
 
@@ -135,6 +137,18 @@ def apply(rig: Rig, changes: int, cost: Cost) -> None:
     assert [note["title"] for note in rig.upstream.notes.values()] == ["edited"] * changes
 
 
+def jwt(rig: Rig, count: int, cost: Cost) -> None:
+    issuer = Issuer(rig.folder)
+    rig.upstream.issuer_keys = issuer.keys()
+    tokens = [issuer.token(f"agent{number}") for number in range(count)]
+    auth = {"oauth": {"jwt": {"issuer": ISSUER, "jwksUrl": f"{rig.upstream.url}/keys"}}}
+    manifest = rig.manifest(rig.target(), auth=auth, publicUrl=AUDIENCE.removesuffix("/mcp"))
+    with rig.serving(manifest) as process, cost.of(process):
+        for token in tokens:
+            with closing(rig.connect(token=token)) as client:
+                assert client.call("call_operation", operation="report", path={"tickets": 2})["status"] == 200
+
+
 def targets(rig: Rig, count: int, cost: Cost) -> None:
     paths = samples.resources(100)
     cost.of_start(rig, rig.manifest(*(rig.target(paths, name=f"api{number}") for number in range(count))))
@@ -160,6 +174,7 @@ JOBS: dict[Callable[[Rig, int, Cost], None], tuple[str, int]] = {
     upload: ("An upload, by MiB", 2),
     plan: ("plan_changes, by changes", 100),
     apply: ("apply_plan, by changes", 100),
+    jwt: ("Calls, each with a new connection and a new RS256 token", 100),
     targets: ("Start and first search, by targets of 200 operations", 20),
     slow: ("Connections at once to an upstream that takes 2 s", 100),
 }
