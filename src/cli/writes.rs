@@ -222,7 +222,7 @@ impl<'a> Session<'a> {
             output::print_styled(&view::plan(plan))?;
         }
         let (signal, gateway) = (shutdown_signal(), self.loaded.gateway.clone());
-        tokio::spawn(async move {
+        let stopping = tokio::spawn(async move {
             signal.await;
             output::note("stopping after the write in progress");
             gateway.stop_runs().await;
@@ -230,7 +230,7 @@ impl<'a> Session<'a> {
         let arguments = json!({"plan": plan["plan"], "summary": plan["summary"], "force": force});
         let mut result = with_progress(show_progress, self.call("apply_plan", arguments.clone())).await?;
         while result["outcome"] == "running" {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            ensure!(!stopping.is_finished(), "another process goes on with the run; `gatewright runs` shows it");
             result = with_progress(show_progress, self.call("apply_plan", arguments.clone())).await?;
         }
         if let Some(left_out) = plan.get("left_out") {

@@ -8,6 +8,7 @@ mod lookups;
 mod observe;
 mod page;
 mod planner;
+mod recheck;
 mod recorded;
 mod review;
 mod rollback;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{
     Field, Gap, Scope, Seen, Undo, Watch,
     guard::{Print, differences},
-    values::{at, identity, is_hidden, members, names_a_count, same},
+    values::{at, identity, is_hidden, is_revision, members, names_a_count, same},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -114,6 +114,10 @@ impl Account {
         let print = Scope::Whole.print(watch, object);
         let has_old_values = self.action == Action::Update;
         for field in self.fields.iter_mut().filter(|_| matches!(self.action, Action::Update | Action::Create)) {
+            if is_revision(field) && (field.left_out || !field.changes()) {
+                (field.after, field.left_out) = (field.before.clone(), false);
+                continue;
+            }
             let stored = at(object, &field.path);
             let is_alike = if has_old_values { field.is_comparable() } else { is_alike(field.after.as_ref(), stored) };
             if is_alike && !field.left_out && !watch.is_volatile(&field.path) && !holds(stored, field.after.as_ref()) {

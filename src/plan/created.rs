@@ -42,7 +42,7 @@ impl Created {
         let mut is_filled = true;
         rewrite(&mut watch.read.arguments, |arguments| is_filled = fill(arguments, &json!({"reply": self.reply})));
         let Some(variable) = watch.last_variable().filter(|name| !watch.read.arguments.path.contains_key(*name)) else {
-            let address = watch.last_variable().and_then(|name| watch.read.arguments.path.get(name)).cloned();
+            let address = watch.address().cloned();
             return is_filled.then_some((watch, address)).into_iter().collect();
         };
         let variable = folded(variable);

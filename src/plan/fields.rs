@@ -167,6 +167,10 @@ fn is_read_as_objects(read: &Flat<'_>, sent: &Value) -> bool {
     }
 }
 
+fn is_one_list(members: &Map<String, Value>) -> bool {
+    members.len() == 1 && members.values().all(Value::is_array)
+}
+
 /// Whether the upstream plainly sets this field itself, whatever a PUT says.
 fn is_assigned(path: &[String]) -> bool {
     matches!(path, [name] if matches!(&*folded(name), "id" | "createdat" | "url" | "self" | "href"))
@@ -184,6 +188,16 @@ impl Comparison<'_> {
         let nothing = Map::new();
         let (members, old) = match (sent, before) {
             (Value::Object(members), Some(Value::Object(old))) => (members, old),
+            // A list that is read bare and written inside an object. It is shown, though never restored.
+            (Value::Object(members), Some(list @ Value::Array(_))) if path.is_empty() && is_one_list(members) => {
+                return self.fields.extend(members.iter().map(|(key, sent)| Field {
+                    path: vec![key.clone()],
+                    before: Some(list.clone()),
+                    after: Some(sent.clone()),
+                    left_out: false,
+                    gap: Some(Gap::TwoShapes),
+                }));
+            }
             (Value::Object(members), _) if path.is_empty() => (members, &nothing),
             _ => return self.leaf(path, Some(sent), before, schemas),
         };

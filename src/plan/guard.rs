@@ -23,10 +23,10 @@ pub enum Scope {
 impl Scope {
     pub fn print(&self, watch: &Watch, object: &Value) -> Print {
         let values: Vec<_> = match self {
+            Self::Fields(_) if !object.is_object() => vec![("body".into(), outline(watch, object))],
             Self::Fields(paths) => {
                 let steady = paths.iter().filter(|path| !watch.is_volatile(path));
-                let name = |path: &[String]| if path.is_empty() { "body".into() } else { path.join(".") };
-                steady.filter_map(|path| Some((name(path), at(object, path)?.clone()))).collect()
+                steady.filter_map(|path| Some((path.join("."), at(object, path)?.clone()))).collect()
             }
             Self::Whole => {
                 let mut object = object.clone();

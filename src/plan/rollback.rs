@@ -1,6 +1,6 @@
 //! From the settled accounts of earlier runs to what their rollback must do.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Account, Action, Restore, Scope, Seen, Stale, Undo, Unplanned, Watch,
     guard::{Print, differences},
-    values::{at, identity, is_hidden, members, same},
+    values::{at, identity, is_hidden, members, put, same},
 };
 
 /// One change of one run.
@@ -27,6 +27,7 @@ pub struct Done {
     /// The values of its path, by which it may depend on an object that an earlier change created.
     pub path: Vec<Value>,
     pub account: Account,
+    pub is_certain: bool,
 }
 
 impl Done {
@@ -50,55 +51,86 @@ pub struct Reversal {
 
 /// The undos of these changes, last first, and what cannot be undone.
 pub fn reversals(done: Vec<Done>) -> (Vec<Reversal>, Vec<Unplanned>) {
-    let (mut reversals, mut unplanned) = (Vec::<Reversal>::new(), Vec::new());
-    let mut of_object = HashMap::<String, Vec<usize>>::new();
-    let mut known_as = HashMap::<String, Vec<usize>>::new();
-    for done in done {
+    let mut history = History::default();
+    done.into_iter().for_each(|done| history.add(done));
+    (history.reversals.into_values().rev().collect(), history.unplanned)
+}
+
+/// The changes so far. Each undo is known by its change's place among them.
+#[derive(Default)]
+struct History {
+    changes: usize,
+    reversals: BTreeMap<usize, Reversal>,
+    unplanned: Vec<Unplanned>,
+    of_object: HashMap<String, Vec<usize>>,
+    /// The creates, by each id and name that a later change could refer to them by.
+    known_as: HashMap<String, Vec<usize>>,
+}
+
+impl History {
+    fn add(&mut self, done: Done) {
+        self.changes += 1;
         let account = &done.account;
-        let values = account.fields.iter().filter_map(|field| field.after.as_ref()).chain(&done.path);
-        let mut mentions = HashSet::new();
-        values.for_each(|value| scalars(value, &mut mentions));
-        mentions.retain(|_| account.undo.is_some());
-        for created in mentions.iter().filter_map(|value| known_as.remove(value)).flatten() {
-            reversals[created].is_mentioned = true;
-        }
         let was = account.formerly.as_ref().or(account.watch.as_ref()).map(|watch| watch.object(&done.target));
-        let mut earlier = was.and_then(|was| of_object.remove(&was)).unwrap_or_default();
-        if account.action == Action::Create {
-            earlier.clear();
+        let earlier = was.and_then(|was| self.of_object.remove(&was)).filter(|_| account.action != Action::Create);
+        let mut earlier = earlier.unwrap_or_default();
+        if account.action == Action::Delete && done.is_certain && self.cancel(&earlier, account.undo.is_some()) {
+            return;
         }
-        for reversal in &earlier {
-            let reversal = &mut reversals[*reversal];
+        self.follow(&done, &earlier);
+        let gaps: Vec<_> = account.gaps().iter().map(|(field, gap)| format!("{field}: {gap}")).collect();
+        self.unplanned.extend((!gaps.is_empty()).then(|| done.left(gaps.join("; "))));
+        match &account.undo {
+            None => self.unplanned.push(done.left(account.why_not.clone().unwrap_or_default())),
+            Some(Undo::Remove { print: None, .. }) => self.unplanned.push(done.left("what it created is not known")),
+            Some(Undo::Restore(restore)) if restore.fields.is_empty() => {}
+            Some(undo) => {
+                let left_as = if let Undo::Remove { print, .. } = undo { print.clone() } else { None };
+                let names = ["id", "number", "name", "title", "slug"].map(|key| left_as.as_ref()?.get(key));
+                let address = account.watch.as_ref().and_then(Watch::address).filter(|_| left_as.is_some());
+                for name in names.into_iter().flatten().chain(address) {
+                    self.known_as.entry(identity(name)).or_default().push(self.changes);
+                }
+                let (undo, current) = (undo.clone(), account.watch.clone());
+                let reversal = Reversal { done: done.clone(), undo, current, left_as, is_mentioned: false };
+                self.reversals.insert(self.changes, reversal);
+                earlier.push(self.changes);
+            }
+        }
+        self.of_object.extend(account.watch.as_ref().map(|watch| (watch.object(&done.target), earlier)));
+    }
+
+    /// Drops the undos that a delete of their object has made needless or impossible. Returns whether
+    /// these runs had also created it, so that nothing of it is left to undo.
+    fn cancel(&mut self, earlier: &[usize], can_be_restored: bool) -> bool {
+        let was_created = earlier.iter().filter_map(|at| self.reversals.get(at)).any(|each| each.left_as.is_some());
+        if was_created || !can_be_restored {
+            let dropped: Vec<_> = earlier.iter().filter_map(|at| self.reversals.remove(at)).collect();
+            let lost = dropped.iter().filter(|_| !was_created);
+            self.unplanned.extend(lost.map(|each| each.done.left("a later change deleted its object")));
+        }
+        was_created
+    }
+
+    /// Notes what a change means for the undos of the earlier ones to its object, and of the creates
+    /// that it refers to.
+    fn follow(&mut self, done: &Done, earlier: &[usize]) {
+        let account = &done.account;
+        let mut mentions = HashSet::new();
+        let values = account.fields.iter().filter_map(|field| field.after.as_ref()).chain(&done.path);
+        values.filter(|_| account.undo.is_some()).for_each(|value| scalars(value, &mut mentions));
+        for created in mentions.iter().filter_map(|value| self.known_as.remove(value)).flatten() {
+            self.reversals.entry(created).and_modify(|reversal| reversal.is_mentioned = true);
+        }
+        for at in earlier {
+            let Some(reversal) = self.reversals.get_mut(at) else { continue };
             reversal.current.clone_from(&account.watch);
             if let Some(print) = &mut reversal.left_as {
                 print.extend(account.moved.clone());
                 print.retain(|_, value| !value.is_null());
             }
         }
-        let gaps: Vec<_> = account.gaps().iter().map(|(field, gap)| format!("{field}: {gap}")).collect();
-        match &account.undo {
-            None => unplanned.push(done.left(account.why_not.clone().unwrap_or_default())),
-            Some(Undo::Remove { print: None, .. }) => unplanned.push(done.left("what it created is not known")),
-            Some(undo) => {
-                unplanned.extend((!gaps.is_empty()).then(|| done.left(gaps.join("; "))));
-                let left_as = if let Undo::Remove { print, .. } = undo { print.clone() } else { None };
-                let names = ["id", "number", "name", "title", "slug"].map(|key| left_as.as_ref()?.get(key));
-                let address =
-                    account.watch.iter().filter_map(|watch| watch.read.arguments.path.get(watch.last_variable()?));
-                for name in names.into_iter().flatten().chain(address.filter(|_| left_as.is_some())) {
-                    known_as.entry(identity(name)).or_default().push(reversals.len());
-                }
-                if !matches!(undo, Undo::Restore(restore) if restore.fields.is_empty()) {
-                    earlier.push(reversals.len());
-                    let (undo, current) = (undo.clone(), account.watch.clone());
-                    reversals.push(Reversal { done: done.clone(), undo, current, left_as, is_mentioned: false });
-                }
-            }
-        }
-        of_object.extend(account.watch.as_ref().map(|watch| (watch.object(&done.target), earlier)));
     }
-    reversals.reverse();
-    (reversals, unplanned)
 }
 
 fn scalars(value: &Value, found: &mut HashSet<String>) {
@@ -134,6 +166,17 @@ impl Reversal {
         (stale, pending.map(|stale| (stale.field, stale.expected)).collect())
     }
 
+    /// The object once this has given it its old values again.
+    pub fn brings_back(&self, seen: &Seen) -> Option<Value> {
+        let (mut object, fields) = match &self.undo {
+            Undo::Restore(restore) => (seen.value()?.clone(), &restore.fields),
+            Undo::Call(_) if self.done.account.action == Action::Delete => (Value::Null, &self.done.account.fields),
+            _ => return None,
+        };
+        fields.iter().for_each(|field| put(&mut object, &field.path, field.before.clone()));
+        Some(object).filter(|object| !object.is_null())
+    }
+
     fn account_counts(&self, field: &str) -> bool {
         self.done.account.counts.iter().any(|count| count == field)
     }
@@ -166,12 +209,5 @@ impl Restore {
 
     pub fn scope(&self) -> Scope {
         Scope::Fields(self.fields.iter().map(|field| field.path.clone()).collect())
-    }
-
-    /// The object once it is restored.
-    pub fn restored(&self, object: &Value) -> Seen {
-        let mut object = object.clone();
-        self.fields.iter().for_each(|field| super::values::put(&mut object, &field.path, field.before.clone()));
-        Seen::Present(object)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Account, Action, Field, Names, Reversible, Undo,
+    Account, Action, Field, Gap, Names, Reversible, Undo,
     values::{identity, values_of},
 };
 
@@ -35,12 +35,32 @@ fn line(field: &Field, action: Action, names: &Names) -> Value {
             }
         }
     }
+    if let (Some(Value::Array(before)), Some(Value::Array(after)), Some(Gap::TwoShapes)) =
+        (&field.before, &field.after, field.gap)
+    {
+        let kept: HashSet<_> = after.iter().map(identity).collect();
+        let before: Vec<_> = before.iter().map(in_short).collect();
+        let is_kept =
+            |item: &&Value| item.as_object().into_iter().flatten().any(|(_, value)| kept.contains(&identity(value)));
+        let removed: Vec<_> = before.iter().filter(|item| item.is_object() && !is_kept(item)).cloned().collect();
+        if !removed.is_empty() {
+            line["removed"] = removed.into();
+        }
+        line["before"] = before.into();
+    }
     let ids = values_of(field).filter(|_| action != Action::Delete);
     let named: Map<_, _> = ids.filter_map(|id| Some((identity(id), names.of(&name, id)?.into()))).collect();
     if !named.is_empty() {
         line["names"] = named.into();
     }
     line
+}
+
+/// An object by the fields that it could be written as.
+fn in_short(object: &Value) -> Value {
+    let keys = ["id", "name", "title", "login", "username", "slug", "key"];
+    let short: Map<_, _> = keys.iter().filter_map(|key| Some(((*key).into(), object.get(key)?.clone()))).collect();
+    if short.is_empty() { object.clone() } else { short.into() }
 }
 
 /// What can be undone and how, and what cannot and why. `request` is the undo's, as it is previewed.

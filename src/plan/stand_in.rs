@@ -10,6 +10,7 @@ use super::{Change, Created, change::rewrite};
 use crate::call::{Arguments, Code, Failure, plain};
 
 const KEY: &str = "$change";
+const MOST: usize = 5000;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 struct Wanted {
@@ -64,6 +65,7 @@ impl StandIns {
                 let Some(given) = value.get(KEY) else { return false };
                 let is_known = |(key, value): (&String, &Value)| key == KEY || key == "field" && value.is_string();
                 match plain(given).parse().ok().filter(|change| creates(*change)) {
+                    Some(_) if self.wanted.len() >= MOST => fault = Some(format!("`{KEY}` has over {MOST} forms")),
                     Some(change) if value.as_object().into_iter().flatten().all(is_known) => {
                         *value = self.of(change, value["field"].as_str(), in_path);
                     }

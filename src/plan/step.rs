@@ -61,6 +61,14 @@ impl Step {
         self.change.target.as_deref().unwrap_or_default()
     }
 
+    pub fn restore(&self) -> Option<&Restore> {
+        self.undoing.as_ref()?.restore.as_ref()
+    }
+
+    pub fn removes(&self) -> bool {
+        self.undoing.as_ref().is_some_and(|undoing| undoing.removes)
+    }
+
     pub fn object(&self) -> Option<String> {
         self.watch.as_ref().map(|watch| watch.object(self.target()))
     }

@@ -1,1 +1,123 @@
+use std::sync::Arc;
 
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    call::{Arguments, Masker},
+    catalog::Catalog,
+    manifest::{Effect, Policy, Target},
+    openapi::Description,
+};
+
+/// One thing that is read by GET, and written by `method` with a body of this type.
+fn catalog(method: &str, media_type: &str, policy: Value) -> Catalog {
+    let read = json!({"content": {"application/json": {"schema": {"properties": {"a": {}, "b": {}}}}}});
+    let thing = json!({"get": {"responses": {"200": read}}, method: {"requestBody": {"content": {media_type: {}}}}});
+    let document = json!({"openapi": "3.1.0", "info": {"title": "T", "version": "1"}, "paths": {"/thing": thing}});
+    let description = Arc::new(Description::parse(document.to_string().into()).unwrap());
+    let policy: Policy = serde_json::from_value(policy).unwrap();
+    Catalog::new(description, &Target::default(), &policy, &[]).unwrap()
+}
+
+fn write<'a>(catalog: &'a Catalog, body: Value) -> Write<'a> {
+    let entry = catalog.entries().find(|entry| entry.effect() == Effect::Write).unwrap();
+    Write::new(
+        catalog,
+        entry,
+        &Arguments { body: Some(body), ..Arguments::default() },
+        Effect::Write,
+        &Masker::default(),
+    )
+}
+
+/// The body of the undo, once the upstream has gone from `before` to `after`.
+fn undo(method: &str, media_type: &str, body: Value, before: Value, after: Value) -> Option<Value> {
+    let (catalog, before) = (catalog(method, media_type, json!({})), Seen::Present(before));
+    let mut account = write(&catalog, body).forecast(&before);
+    account.settle(200, &before, None, &Seen::Present(after.clone()));
+    let Some(Undo::Restore(restore)) = &account.undo else { return None };
+    assert_eq!(account.reversible(), Reversible::Wholly);
+    restore.request(&catalog, account.watch.as_ref()?, &after).unwrap().arguments.body
+}
+
+#[test]
+fn a_merge_patch_is_undone_by_a_merge_patch() {
+    let (before, after) = (json!({"a": {"x": 1, "y": 2}}), json!({"a": {"y": 2}, "b": 3}));
+    let body = undo("patch", "application/merge-patch+json", json!({"a": {"x": null}, "b": 3}), before, after);
+    assert_eq!(body, Some(json!({"a": {"x": 1}, "b": null})));
+}
+
+#[test]
+fn a_json_patch_is_undone_by_a_json_patch() {
+    let steps = json!([{"op": "add", "path": "/a/-", "value": 2}, {"op": "move", "from": "/c~1d", "path": "/b"}]);
+    let (before, after) = (json!({"a": [1], "c/d": 5}), json!({"a": [1, 2], "b": 5}));
+    let back = undo("patch", "application/json-patch+json", steps, before.clone(), after.clone()).unwrap();
+    assert_eq!(json_patch::applied(back.as_array().unwrap(), after), Some(before));
+}
+
+#[test]
+fn a_body_that_is_one_value_is_restored_whole() {
+    assert_eq!(undo("put", "text/plain", json!("new"), json!("old"), json!("new")), Some(json!("old")));
+    assert_eq!(undo("put", "application/json", json!([1]), json!([2, 3]), json!([1])), Some(json!([2, 3])));
+    assert_eq!(undo("put", "application/json", json!([1]), json!([{"id": 2}]), json!([{"id": 1}])), None);
+}
+
+#[test]
+fn a_nested_field_that_a_patch_dropped_is_restored() {
+    let (before, after) = (json!({"a": {"x": 1, "y": 2}, "b": 1}), json!({"a": {"x": 5}, "b": 1}));
+    let body = undo("patch", "application/json", json!({"a": {"x": 5}}), before, after);
+    assert_eq!(body, Some(json!({"a": {"x": 1, "y": 2}})));
+}
+
+#[test]
+fn an_upstreams_own_mask_is_not_an_old_value() {
+    let catalog = catalog("patch", "application/json", json!({}));
+    let account = write(&catalog, json!({"a": "********"})).forecast(&Seen::Present(json!({"a": "********"})));
+    assert_eq!((account.no_op, account.gaps()), (false, vec![("a".into(), Gap::Hidden)]));
+}
+
+#[test]
+fn a_list_of_objects_is_edited_by_its_key() {
+    let policy = json!({"writes": [{"operations": ["PATCH /thing"], "fields": {"a": {"key": "field"}}}]});
+    let catalog = catalog("patch", "application/json", policy);
+    let body = json!({"a": {"$add": [{"field": 1, "value": "new"}], "$remove": ["2"]}});
+    let mut arguments = Arguments { body: Some(body), ..Arguments::default() };
+    let seen = Seen::Present(json!({"a": [{"field": 1, "value": "old"}, {"field": 2}, {"field": 3}]}));
+    Edits::take(&mut arguments).apply(&mut arguments, &seen, &write(&catalog, json!({})).rules).unwrap();
+    assert_eq!(arguments.body, Some(json!({"a": [{"field": 1, "value": "new"}, {"field": 3}]})));
+}
+
+#[test]
+fn a_created_object_is_sought_by_location_and_by_the_name_of_its_variable() {
+    let first = |key: &str, reply: Option<Value>, location| {
+        let watch = Watch { read: Address { operation: key.into(), ..Address::default() }, ..Watch::default() };
+        Created::new(reply, location, "/things").candidates(&watch).into_iter().next().and_then(|(_, address)| address)
+    };
+    let reply = json!({"data": {"id": 17, "number": 4, "slug": "four"}});
+    assert_eq!(first("GET /things/{thing_id}", Some(reply.clone()), None), Some(json!(17)));
+    assert_eq!(first("GET /things/{index}", Some(reply.clone()), None), Some(json!(4)));
+    assert_eq!(first("GET /things/{slug}", Some(reply), None), Some(json!("four")));
+    assert_eq!(first("GET /things/{id}", None, Some("https://example.com/v1/things/a%20b")), Some(json!("a b")));
+    assert_eq!(first("GET /things/{id}", None, Some("/jobs/3")), None);
+}
+
+#[test]
+fn a_revision_is_repeated_as_it_is_now() {
+    let (before, after) = (json!({"a": 1, "version": 3}), json!({"a": 2, "version": 4}));
+    for method in ["patch", "put"] {
+        let body = undo(method, "application/json", json!({"a": 2, "version": 3}), before.clone(), after.clone());
+        assert_eq!(body, Some(json!({"a": 1, "version": 4})));
+    }
+}
+
+#[test]
+fn a_list_that_is_read_as_objects_still_shows_what_it_loses() {
+    let labels = json!([{"id": 1, "name": "bug", "color": "red"}, {"id": 2, "name": "docs"}, {"id": 3, "name": "new"}]);
+    let catalog = catalog("put", "application/json", json!({}));
+    for before in [json!({"a": labels}), labels] {
+        let account = write(&catalog, json!({"a": [2, "new"]})).forecast(&Seen::Present(before));
+        assert_eq!(diff(&account, &Names::default())[0]["removed"], json!([{"id": 1, "name": "bug"}]));
+        assert_eq!(account.reversible(), Reversible::No);
+    }
+}

@@ -10,8 +10,8 @@ use crate::{
 
 /// Begins what stands for a value that a rule keeps out of the journal.
 const NOT_KEPT: &str = "[not kept";
-/// Stands for a value that an earlier change writes, where its shape in a read is not known.
-pub const UNKNOWN: &str = "[written by an earlier change]";
+/// Stands for a value that an earlier change drops, or writes in another shape than a read has.
+pub const UNKNOWN: &str = "[as an earlier change leaves it]";
 
 pub fn at<'a>(value: &'a Value, path: &[impl AsRef<str>]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, key| value.get(key.as_ref()))
@@ -129,6 +129,12 @@ pub fn is_stamp(name: &str) -> bool {
     let event = ["updated", "update", "modified", "edited"].iter().find_map(|event| stem.strip_prefix(event));
     event.is_some_and(|rest| matches!(rest, "" | "at" | "on" | "time" | "date" | "datetime" | "timestamp"))
         || matches!(&*name, "etag" | "mtime" | "resourceversion" | "lockversion" | "rowversion")
+}
+
+/// Whether a field plainly counts its object's writes, so that no old value of it is wanted back.
+pub fn is_revision(field: &super::Field) -> bool {
+    let is_named_so = |name: &String| matches!(&*folded(name), "version" | "revision" | "rev" | "generation");
+    field.before.as_ref().is_some_and(Value::is_u64) && field.path.last().is_some_and(is_named_so)
 }
 
 /// Whether a number in this field plainly counts other objects, as `open_issues` does.

@@ -49,7 +49,11 @@ impl Seen {
             match field.after.clone() {
                 Some(_) if field.before.is_none() && field.gap.is_some() => {}
                 Some(_) if !field.is_comparable() => put(&mut value, &field.path, Some(UNKNOWN.into())),
-                None if field.left_out => {}
+                None if field.left_out => put(
+                    &mut value,
+                    &field.path,
+                    field.before.clone().filter(|_| !field.changes()).or(Some(UNKNOWN.into())),
+                ),
                 after => put(&mut value, &field.path, after),
             }
         }
@@ -106,6 +110,11 @@ impl Watch {
     /// The name of the variable that picks the object from among its kind.
     pub fn last_variable(&self) -> Option<&str> {
         super::route::variables(&self.read.operation).last()
+    }
+
+    /// The value of that variable.
+    pub fn address(&self) -> Option<&Value> {
+        self.read.arguments.path.get(self.last_variable()?)
     }
 
     /// The watch at the object's new address, if these fields rename it.

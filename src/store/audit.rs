@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     Entry, Event, Head, Kind, Owner, Run, Store, StoreError,
     entry::{Row, broken},
-    runs::edited,
+    run::edited,
 };
 
 /// Entries handled at a time, so that memory and locks do not grow with the journal.

@@ -14,6 +14,7 @@ mod keys;
 mod open;
 mod passes;
 mod plans;
+mod run;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,8 @@ pub use keys::{KeyError, KeyRing, digest, random_id};
 pub use open::{Location, write_private};
 pub use passes::{Pass, PassKind};
 pub use plans::StoredPlan;
-pub use runs::{About, Claim, LEASE, Outcome, Reach, Run, RunFilter};
+pub use run::{About, Outcome, Reach, Run};
+pub use runs::{Claim, LEASE, RunFilter};
 
 use crate::call::{Code, Failure};
 

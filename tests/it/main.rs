@@ -15,3 +15,4 @@ mod specs;
 mod support;
 mod tools;
 mod upstream;
+mod writes;

@@ -128,6 +128,9 @@ fn field(line: &Value, lines: &mut Lines) {
     if line.get("added").or(line.get("removed")).is_some() {
         lines.extend(items(&line["removed"]).map(|item| (OLD, format!("   - {name}: loses {}", named(item)))));
         lines.extend(items(&line["added"]).map(|item| (NEW, format!("   + {name}: gains {}", named(item)))));
+        if line.get("added").is_none() {
+            lines.push((PLAIN, format!("     {name}: becomes {}", shown(&line["after"]))));
+        }
         return;
     }
     let left_out = if line["left_out"] == true { " (left out of the request)" } else { "" };

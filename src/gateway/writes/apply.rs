@@ -15,18 +15,16 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    lookups::Sources,
     page::{Kept, expired, not_yours},
-    planner::{all_at_once, check_size},
+    planner::check_size,
     runner::Runner,
-    stale_fields, stale_plan,
     survey::Survey,
 };
 use crate::{
     auth::Caller,
     call::{Code, Failure},
     gateway::Gateway,
-    plan::{Plan, Seen, Step},
+    plan::Plan,
     store::{About, Claim, Outcome, Reach, Run},
 };
 
@@ -208,53 +206,5 @@ fn about(id: &str, plan: &Plan, forced: bool) -> About {
         approved_by: None,
         undoes: plan.undoes().into_iter().map(str::to_owned).collect(),
         reach: reach.collect(),
-    }
-}
-
-impl Step {
-    pub(super) fn removes(&self) -> bool {
-        self.undoing.as_ref().is_some_and(|undoing| undoing.removes)
-    }
-}
-
-impl Survey<'_> {
-    /// Reads everything again, and holds the whole plan to today's policy, before its first write.
-    async fn check_again(&mut self, plan: &Plan, force: bool) -> Result<Vec<Sources>, Failure> {
-        let (mut calls, mut faults) = (Vec::new(), Vec::new());
-        for (step, number) in plan.steps.iter().zip(1..) {
-            match self.gateway.prepare_planned(self.caller, step.target(), &step.change.address, step.removes()) {
-                Ok(call) => calls.push(call),
-                Err(fault) => faults.push((number, fault)),
-            }
-        }
-        all_at_once(std::mem::take(&mut faults), plan.steps.len())?;
-        self.read(plan.steps.iter().filter_map(|step| Some((step.target().into(), step.watch.clone()?))).collect())
-            .await;
-
-        let mut stale = Vec::new();
-        for ((step, call), number) in plan.steps.iter().zip(&calls).zip(1..) {
-            let (Some(guard), Some(watch)) = (&step.guard, &step.watch) else { continue };
-            match self.real.get(&watch.object(step.target())) {
-                Some(Seen::Unreadable(Some(failure))) => return Err(failure.clone()),
-                Some(seen) if !super::runner::overrides(force, step, call) => {
-                    stale.extend(stale_fields(&json!({"change": number}), &guard.check(watch, seen)));
-                }
-                _ => {}
-            }
-        }
-        if !stale.is_empty() {
-            return Err(stale_plan(stale));
-        }
-        let mut all_sources = Vec::new();
-        for ((step, call), number) in plan.steps.iter().zip(&calls).zip(1..) {
-            let checked = self.resolve_references(&call.found, &mut call.address()).await.and_then(|sources| {
-                self.advance(call, &call.as_write(), &sources, step.undoing.is_some()).map(|_| sources)
-            });
-            match checked {
-                Ok(sources) => all_sources.push(sources),
-                Err(fault) => faults.push((number, fault)),
-            }
-        }
-        all_at_once(faults, plan.steps.len()).map(|()| all_sources)
     }
 }

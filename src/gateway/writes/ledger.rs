@@ -126,7 +126,9 @@ impl Gateway {
     pub async fn stop_runs(&self) {
         let runs = &self.ledger.runs;
         runs.stop.cancel();
-        runs.tasks.close();
+        if runs.tasks.close() && !runs.tasks.is_empty() {
+            tracing::info!(runs = runs.tasks.len(), "runs stop before their next write");
+        }
         runs.tasks.wait().await;
     }
 

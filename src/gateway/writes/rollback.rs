@@ -7,7 +7,9 @@ use crate::{
     auth::Caller,
     call::{Code, Failure},
     gateway::Gateway,
-    plan::{Change, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing, Unplanned, reversals},
+    plan::{
+        Action, Change, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing, Unplanned, reversals,
+    },
     store::{Outcome, Run, RunFilter},
 };
 
@@ -124,8 +126,17 @@ impl Gateway {
                 let (target, operation) = (change.target.clone(), change.operation.clone());
                 match change.intent.clone() {
                     _ if i64::try_from(of.change).is_ok_and(|number| undone.contains(&number)) => undone_before += 1,
-                    Some(intent) => done
-                        .push((change.seq, Done { of, target, operation, path: intent.path, account: intent.account })),
+                    Some(intent) => done.push((
+                        change.seq,
+                        Done {
+                            of,
+                            target,
+                            operation,
+                            path: intent.path,
+                            account: intent.account,
+                            is_certain: change.outcome == Outcome::Applied,
+                        },
+                    )),
                     None => plan.unplanned.push(Unplanned {
                         of,
                         operation,
@@ -162,7 +173,7 @@ impl Survey<'_> {
         let seen = self.state(target, watch);
         let mut undoing = Undoing { of: done.of.clone(), restore: None, removes: false, counts: Default::default() };
         let address = match (undo, watch, &seen) {
-            (Undo::Call(_), _, Seen::Present(_)) if done.account.action == crate::plan::Action::Delete => {
+            (Undo::Call(_), _, Seen::Present(_)) if done.account.action == Action::Delete => {
                 return Ok(Verdict::Needless);
             }
             (Undo::Call(address), ..) => address.clone(),
@@ -206,6 +217,9 @@ impl Survey<'_> {
         let step = self.step(&call, Change::default(), sources, Some(undoing)).await?;
         if step.removes() && step.guard.is_none() {
             return Err(Failure::invalid("no read shows whether its object is unchanged"));
+        }
+        if let Some((watch, object)) = watch.zip(reversal.brings_back(&seen)) {
+            self.project(target, watch, Seen::Present(object));
         }
         Ok(Verdict::Planned(step.into()))
     }

@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
 
     /// The earlier change that creates this very object.
     fn creator(&self, watch: &Watch) -> Option<(usize, &Create)> {
-        let number = self.stand_ins.creator(watch.read.arguments.path.get(watch.last_variable()?)?)?;
+        let number = self.stand_ins.creator(watch.address()?)?;
         self.creates
             .get(&number)
             .filter(|create| create.read.as_ref() == Some(&watch.read.operation))
@@ -78,6 +78,11 @@ impl<'a> Survey<'a> {
     /// Whether an earlier step writes to the object.
     pub fn has_touched(&self, target: &str, watch: &Watch) -> bool {
         self.projected.contains_key(&watch.object(target))
+    }
+
+    /// Corrects what the last step is taken to leave of an object.
+    pub fn project(&mut self, target: &str, watch: &Watch, seen: Seen) {
+        self.projected.insert(watch.object(target), seen);
     }
 
     /// The object as the next step will find it.

@@ -17,7 +17,8 @@ use super::{eventually, http, manifest};
 
 /// The binary, with `home` as its working, home and data folder, and no other variable.
 pub fn command(home: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gatewright"));
+    let binary = std::env::var_os("GATEWRIGHT_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_gatewright").into());
+    let mut command = Command::new(binary);
     command.env_clear().env("HOME", home).current_dir(home).kill_on_drop(true).stdin(Stdio::null());
     command
 }
