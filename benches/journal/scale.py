@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -81,8 +81,18 @@ class Agent:
         return self.milliseconds("apply_plan", plan=plan["plan"], summary=plan["summary"])
 
 
-def measure(entries: int, upstream: str, postgres: str | None, folder: Path) -> dict[str, float]:
-    paths = {"/counter": {"get": {}, "patch": {"requestBody": {"content": {"application/json": {}}}}}}
+CASES: dict[str, Callable[[Agent], float]] = {
+    "`list_runs`": lambda agent: agent.milliseconds("list_runs"),
+    "`list_runs` by label": lambda agent: agent.milliseconds("list_runs", label="label-15"),
+    "`list_runs` by an outcome that none has": lambda agent: agent.milliseconds("list_runs", outcome="partial"),
+    "`apply_plan`, one change": lambda agent: agent.apply("later"),
+}
+
+
+def gateway_with(entries: int, upstream: str, postgres: str | None, stack: ExitStack) -> str:
+    """The URL of a gateway whose journal has this many entries."""
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    paths: Json = {"/counter": {"get": {}, "patch": {"requestBody": {"content": {"application/json": {}}}}}}
     description = json.dumps({"openapi": "3.1.0", "info": {"title": "Counter", "version": "1"}, "paths": paths})
     run("keys", "--output", folder / "keys")
     target = {"name": "api", "baseUrl": upstream, "openapi": {"inline": description}}
@@ -90,6 +100,7 @@ def measure(entries: int, upstream: str, postgres: str | None, folder: Path) -> 
     state = f"{postgres}/scale_{entries}" if postgres else str(folder / "state.db")
     if postgres:
         output_of("psql", f"{postgres}/postgres", "-c", f"CREATE DATABASE scale_{entries}")
+        stack.callback(output_of, "psql", f"{postgres}/postgres", "-c", f"DROP DATABASE scale_{entries}")
 
     with serving("serve", "-f", manifest, "--state", state) as gateway:
         Agent(gateway.url).apply("first")
@@ -99,32 +110,22 @@ def measure(entries: int, upstream: str, postgres: str | None, folder: Path) -> 
     else:
         with closing(sqlite3.connect(state)) as database:
             database.executescript(copies)
-
-    with serving("serve", "-f", manifest, "--state", state) as gateway:
-        agent = Agent(gateway.url)
-        cases: dict[str, Callable[[], float]] = {
-            "`list_runs`": lambda: agent.milliseconds("list_runs"),
-            "`list_runs` by label": lambda: agent.milliseconds("list_runs", label="label-15"),
-            "`list_runs` by an outcome that none has": lambda: agent.milliseconds("list_runs", outcome="partial"),
-            "`apply_plan`, one change": lambda: agent.apply("later"),
-        }
-        medians = {name: statistics.median(case() for _ in range(SAMPLES)) for name, case in cases.items()}
-    if postgres:
-        output_of("psql", f"{postgres}/postgres", "-c", f"DROP DATABASE scale_{entries}")
-    return medians
+    return stack.enter_context(serving("serve", "-f", manifest, "--state", state)).url
 
 
 def main() -> None:
     upstream = ThreadingHTTPServer(("127.0.0.1", 0), Counter)
     threading.Thread(target=upstream.serve_forever, daemon=True).start()
     postgres = sys.argv[1] if len(sys.argv) > 1 else None
-    columns = []
-    for entries in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            columns.append(measure(entries, f"http://127.0.0.1:{upstream.server_port}", postgres, Path(folder)))
-    print("| Median ms |", " | ".join(f"{entries:,} entries" for entries in SIZES), "|")
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(f"{column[name]:.1f}" for column in columns), "|")
+    with ExitStack() as stack:
+        urls = [gateway_with(size, f"http://127.0.0.1:{upstream.server_port}", postgres, stack) for size in SIZES]
+        agents = [Agent(url) for url in urls]
+        print("| Median ms |", " | ".join(f"{size:,} entries" for size in SIZES), "|")
+        for name, case in CASES.items():
+            # In turns, so that whatever else the machine does falls on both alike.
+            rounds = [[case(agent) for agent in agents] for _ in range(SAMPLES)]
+            medians = (f"{statistics.median(times):.1f}" for times in zip(*rounds, strict=True))
+            print(f"| {name} |", " | ".join(medians), "|")
 
 
 if __name__ == "__main__":
