@@ -29,7 +29,7 @@ use crate::{
     auth::Caller,
     call::{Code, Failure},
     console::Command,
-    gateway::with_progress,
+    gateway::{lost_track, with_progress},
     server::shutdown_signal,
 };
 
@@ -228,10 +228,19 @@ impl<'a> Session<'a> {
             gateway.stop_runs().await;
         });
         let arguments = json!({"plan": plan["plan"], "summary": plan["summary"], "force": force});
-        let mut result = with_progress(show_progress, self.call("apply_plan", arguments.clone())).await?;
+        let (caller, mut result) = (Caller::local(), json!({"outcome": "running"}));
         while result["outcome"] == "running" {
-            ensure!(!stopping.is_finished(), "another process goes on with the run; `gatewright runs` shows it");
-            result = with_progress(show_progress, self.call("apply_plan", arguments.clone())).await?;
+            let is_elsewhere = stopping.is_finished() && !result["run"].is_null();
+            let asked = self.loaded.gateway.call_tool(&caller, "apply_plan", present(arguments.clone()));
+            let begun = result["run"].as_str().map(str::to_owned);
+            let answer =
+                with_progress(show_progress, asked).await.map_err(|failure| self.fail(lost_track(failure, begun)))?;
+            result = serde_json::from_str(&answer.text)?;
+            ensure!(
+                !is_elsewhere || result["outcome"] != "running",
+                "another process goes on with run {}",
+                result["run"]
+            );
         }
         if let Some(left_out) = plan.get("left_out") {
             result["left_out"] = left_out.clone();

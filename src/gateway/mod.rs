@@ -29,8 +29,8 @@ pub use status::{Condition, Status, TargetStatus};
 pub use target::{Ready, Target};
 pub use tools::Tool;
 pub use writes::{
-    Decision, Kept, LONGEST_NOTE, MOST_PLANS, Recorded, Review, Rollback, Standing, StoreSource, change_of_run, moment,
-    run_heading, stopped_by, whole_run, with_progress,
+    Decision, Kept, LONGEST_NOTE, MOST_PLANS, Recorded, Review, Rollback, Standing, StoreSource, change_of_run,
+    lost_track, moment, run_heading, stopped_by, whole_run, with_progress,
 };
 
 pub use crate::sources::LoadError;

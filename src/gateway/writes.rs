@@ -17,7 +17,7 @@ mod survey;
 mod tools;
 mod webhook;
 
-pub use apply::with_progress;
+pub use apply::{lost_track, with_progress};
 pub use approval::{Decision, Standing};
 pub use history::{heading as run_heading, whole_run};
 pub use ledger::{Ledger, StoreSource};

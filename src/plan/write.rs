@@ -171,7 +171,7 @@ impl<'a> Write<'a> {
     fn compare(&self, watch: &Watch, before: Option<&Value>) -> Vec<Field> {
         let Some(sent) = &self.shown.arguments.body else { return Vec::new() };
         let mut schemas = Schemas::of(self.catalog, &self.shown, watch);
-        if !before.and_then(Value::as_object).is_some_and(|object| !object.is_empty()) {
+        if before.and_then(Value::as_object).is_none_or(serde_json::Map::is_empty) {
             // What the description promises of a read says nothing where the read showed nothing.
             schemas.read = schemas.description.flatten_all(None);
         }

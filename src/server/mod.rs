@@ -113,6 +113,12 @@ pub async fn serve_stdio(setup: Setup, admin_listen: Option<SocketAddr>) -> anyh
             Err(_) => anyhow::bail!("the client did not begin as MCP requires"),
         }
     };
+    let serving = async {
+        let outcome = serving.await;
+        // A client that hangs up stops no run; a signal does.
+        live.gateway().wait_for_runs().await;
+        outcome
+    };
     let outcome = tokio::select! {
         outcome = serving => outcome,
         () = shutdown_signal() => Ok(()),

@@ -48,6 +48,17 @@ pub fn with_progress<F: Future>(
     PROGRESS.scope(Box::new(report), call)
 }
 
+/// A failure of the store, for one who knows that this run had begun.
+pub fn lost_track(failure: Failure, run: Option<String>) -> Failure {
+    match run.filter(|_| failure.code == Code::JournalFailure && !failure.details.contains_key("outcome")) {
+        Some(run) => failure
+            .hint("No more is sent. Once the journal is back, applying the plan again tells how far its run got.")
+            .with("run", run)
+            .with("outcome", json!(Outcome::Indeterminate)),
+        None => failure,
+    }
+}
+
 fn check_summary(given: &str, own: &str) -> Result<(), Failure> {
     if given == own {
         return Ok(());
@@ -60,46 +71,65 @@ impl Gateway {
     pub(super) async fn apply(&self, caller: &Caller, id: &str, summary: &str, force: bool) -> Result<Value, Failure> {
         super::may_write(caller)?;
         let deadline = Instant::now() + PATIENCE;
-        let mut own = None;
-        if self.run_of_plan(caller, id, summary).await?.is_none() {
-            match self.applicable(caller, id, summary, force).await {
-                Ok((plan, kept)) => own = Some(self.start(caller, kept, plan, force)),
-                // A plan is deleted when its run ends, which it may just have.
-                Err(_) if self.run_of_plan(caller, id, summary).await?.is_some() => {}
-                Err(failure) => return Err(failure),
-            }
-        }
-        let (mut replies, mut told) = (None, None);
+        let mut own = self.start_or_join(caller, id, summary, force).await?;
+        let (mut replies, mut run, mut told) = (None, None, None);
         loop {
             if let Some(applying) = own.clone()
                 && let Ok(ended) = tokio::time::timeout(POLL, applying).await
             {
                 (replies, own) = (ended?, None);
             }
-            let run = match self.run_of_plan(caller, id, summary).await {
+            match self.run_of_plan(caller, id, summary).await {
+                Ok(now) => run = now,
                 // The run itself will say what the loss of the store has done to it.
-                Err(_) if own.is_some() => None,
-                run => run?,
-            };
+                Err(_) if own.is_some() => {}
+                Err(failure) => return Err(lost_track(failure, run.map(|run: Run| run.id))),
+            }
             let is_over = own.is_none() && run.as_ref().is_some_and(|run| run.outcome != Outcome::Running);
             let counts = run.as_ref().map(|run| (usize::try_from(run.applied).unwrap_or(0), run.about.changes));
             if let Some((applied, total)) = counts.filter(|_| counts != told && (told.is_some() || !is_over)) {
                 told = counts;
                 PROGRESS.try_with(|report| report(applied, total)).ok();
             }
-            match run {
-                Some(run) if is_over => return self.report(caller, &run, replies).await,
+            match &run {
+                Some(run) if is_over => return self.report(caller, run, replies).await,
                 run if Instant::now() >= deadline || (own.is_none() && self.ledger.runs.stop.is_cancelled()) => {
                     let (applied, total) = counts.unzip();
-                    let hint = "Call apply_plan again with the same arguments for progress.";
-                    return Ok(
-                        json!({"run": run.map(|run| run.id), "outcome": Outcome::Running, "applied": applied.unwrap_or(0),
-                        "total": total, "plan": id, "summary": summary, "hint": hint}),
-                    );
+                    return Ok(json!({
+                        "run": run.as_ref().map(|run| &run.id),
+                        "outcome": Outcome::Running,
+                        "applied": applied.unwrap_or(0),
+                        "total": total,
+                        "plan": id,
+                        "summary": summary,
+                        "hint": "Call apply_plan again with the same arguments for progress.",
+                    }));
                 }
                 _ if own.is_none() => sleep(POLL).await,
                 _ => {}
             }
+        }
+    }
+
+    /// The task of this process that applies the plan. `None` if its run is over, or another's.
+    async fn start_or_join(
+        &self,
+        caller: &Caller,
+        id: &str,
+        summary: &str,
+        force: bool,
+    ) -> Result<Option<Applying>, Failure> {
+        let key = (caller.id.clone(), id.to_owned());
+        let under_way = self.ledger.runs.applying.lock().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        match self.run_of_plan(caller, id, summary).await {
+            Ok(None) => {}
+            Err(failure) if under_way.is_none() || failure.code != Code::JournalFailure => return Err(failure),
+            _ => return Ok(under_way),
+        }
+        match self.applicable(caller, id, summary, force).await {
+            Ok((plan, kept)) => Ok(Some(self.start(caller, kept, plan, force))),
+            // A plan is deleted when its run ends, which it may just have.
+            Err(failure) => self.run_of_plan(caller, id, summary).await?.map(|_| None).ok_or(failure),
         }
     }
 

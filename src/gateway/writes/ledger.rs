@@ -126,10 +126,16 @@ impl Gateway {
     pub async fn stop_runs(&self) {
         let runs = &self.ledger.runs;
         runs.stop.cancel();
-        if runs.tasks.close() && !runs.tasks.is_empty() {
+        if !runs.tasks.is_empty() {
             tracing::info!(runs = runs.tasks.len(), "runs stop before their next write");
         }
-        runs.tasks.wait().await;
+        self.wait_for_runs().await;
+    }
+
+    /// Waits until no run is under way.
+    pub async fn wait_for_runs(&self) {
+        self.ledger.runs.tasks.close();
+        self.ledger.runs.tasks.wait().await;
     }
 
     /// Stops the runs, and leaves a SQLite store as one file.

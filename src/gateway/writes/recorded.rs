@@ -110,10 +110,12 @@ impl Recorded {
         self.observed.lingers || self.account().is_some_and(|account| !account.differs.is_empty())
     }
 
-    /// Whether there is nothing to say of it but that it was done, and can be undone.
+    /// Whether there is nothing to say of it but that it went as planned.
     pub fn is_plain(&self) -> bool {
-        let is_plain =
-            |account: &Account| account.action == Action::Update && account.reversible() == Reversible::Wholly;
+        let is_plain = |account: &Account| match account.action {
+            Action::Update => account.reversible() == Reversible::Wholly,
+            action => action == Action::Delete,
+        };
         self.outcome == Outcome::Applied && !self.went_otherwise() && self.account().is_some_and(is_plain)
     }
 

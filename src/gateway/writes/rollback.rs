@@ -1,14 +1,20 @@
 //! Plans the rollback of runs, from what the journal knows and what reads show now.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{recorded::Recorded, stale_fields, stale_plan, survey::Survey};
+use super::{
+    recorded::{Intent, Recorded},
+    stale_fields, stale_plan,
+    survey::Survey,
+};
 use crate::{
     auth::Caller,
     call::{Code, Failure},
     gateway::Gateway,
     plan::{
-        Action, Change, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing, Unplanned, reversals,
+        Account, Action, Change, Created, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing,
+        Unplanned, reversals,
     },
     store::{Outcome, Run, RunFilter},
 };
@@ -126,17 +132,11 @@ impl Gateway {
                 let (target, operation) = (change.target.clone(), change.operation.clone());
                 match change.intent.clone() {
                     _ if i64::try_from(of.change).is_ok_and(|number| undone.contains(&number)) => undone_before += 1,
-                    Some(intent) => done.push((
-                        change.seq,
-                        Done {
-                            of,
-                            target,
-                            operation,
-                            path: intent.path,
-                            account: intent.account,
-                            is_certain: change.outcome == Outcome::Applied,
-                        },
-                    )),
+                    Some(Intent { path, mut account, .. }) => {
+                        self.settle_late(caller, change, &mut account).await;
+                        let is_certain = change.outcome == Outcome::Applied;
+                        done.push((change.seq, Done { of, target, operation, path, account, is_certain }));
+                    }
                     None => plan.unplanned.push(Unplanned {
                         of,
                         operation,
@@ -154,6 +154,18 @@ impl Gateway {
         }
         done.sort_by_key(|(seq, _)| *seq);
         Ok(done.into_iter().map(|(_, done)| done).collect())
+    }
+
+    /// A run may have died between a create's reply and its read-back. The reply then says how the
+    /// object was.
+    async fn settle_late(&self, caller: &Caller, change: &Recorded, account: &mut Account) {
+        let (Some(Undo::Remove { print: None, .. }), Some(watch)) = (&account.undo, &account.watch) else { return };
+        let Ok(status) = u16::deserialize(&change.reply["status"]) else { return };
+        let mut created = Created { reply: change.reply["body"].clone(), address: None };
+        if let Some((watch, _)) = self.find_created(caller, &change.target, watch, &mut created).await {
+            let as_replied = watch.view(created.reply);
+            account.settle(status, &Seen::Absent, Some(watch), &as_replied);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{
+    apply::lost_track,
     lookups::Sources,
     recorded::{Intent, Observed},
     stale_fields, stale_plan,
@@ -69,10 +70,7 @@ impl<'a> Runner<'a> {
             Ok(_) => Ok(self.replies),
             Err(cause) => {
                 tracing::error!(run = id, %cause, "the end of a run cannot be recorded");
-                let hint =
-                    "No more is sent. Once the journal is back, apply_plan or list_runs tells how far the run got.";
-                let outcome = if self.replies.is_empty() && stopped.is_some() { "rejected" } else { "indeterminate" };
-                Err(Failure::from(cause).hint(hint).with("run", id).with("outcome", outcome))
+                Err(lost_track(cause.into(), (!self.replies.is_empty()).then_some(id)))
             }
         }
     }

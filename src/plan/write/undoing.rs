@@ -62,7 +62,7 @@ impl Write<'_> {
         let is_required = |name: &str| parameters.iter().any(|each| each.required && each.name == name);
         write.arguments.query.retain(|name, _| watch.read.arguments.query.contains_key(name) || is_required(name));
         let restated = fields.iter().filter(|field| !field.left_out && !field.changes());
-        let companions = restated.filter_map(|field| matches!(field.path[..], [_]).then(|| field.name())).collect();
+        let companions = restated.filter(|field| field.path.len() == 1).map(Field::name).collect();
         // A form has no way to say null.
         let can_say = |field: &&Field| kind == BodyKind::Json || !field.before.as_ref().is_none_or(Value::is_null);
         if let Some(field) = fields.iter().find(|field| field.changes() && field.gap.is_none() && !can_say(field)) {

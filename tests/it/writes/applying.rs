@@ -1,10 +1,13 @@
 //! Whose a plan is, that it runs at most once, and how a run ends when things go wrong.
 
+use std::process::Stdio;
+
 use futures::future::join_all;
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
 
 use super::{Rig, command, create, patch, retitle_all, serve};
-use crate::support::eventually;
+use crate::support::{self, eventually};
 
 #[tokio::test]
 async fn a_retry_learns_the_first_outcome() {
@@ -238,4 +241,29 @@ async fn reads_are_journaled_on_request() {
     let rig = Rig::new(json!({}), json!({"writes": {"mode": "disabled", "journalReads": true}})).await;
     rig.call("GET /items/{id}", json!({"path": {"id": 1}})).await.ok();
     assert_eq!(command(&rig.gateway.home, "audit verify").await.1["entries"], 1);
+}
+
+#[tokio::test]
+async fn a_run_outlives_a_client_that_hangs_up_on_stdio() {
+    let rig = Rig::plain().await;
+    let (plan, gate) = (rig.plan(retitle_all()).await, rig.shop.hold("/items/1"));
+    let mut serving = support::command(rig.gateway.home.path());
+    serving.args(["serve", "--stdio", "-f", "gateway.yaml"]).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut process = serving.stderr(Stdio::null()).spawn().unwrap();
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let apply = json!({"name": "apply_plan", "arguments": {"plan": plan["plan"], "summary": plan["summary"]}});
+    let mut stdin = process.stdin.take().unwrap();
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": apply}),
+    ] {
+        stdin.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+    }
+    rig.shop.has_received_writes(1).await;
+    drop(stdin);
+    gate.close();
+    assert!(process.wait().await.unwrap().success());
+    assert_eq!(rig.shop.titles(), json!(["New 1", "New 2", "New 3"]));
 }

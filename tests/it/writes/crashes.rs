@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use super::{Rig, command, create, patch, serve};
-use crate::support::Gateway;
+use crate::support::{Gateway, eventually};
 
 /// Four writes, each with a title of its own.
 fn batch(rig: &Rig, round: u64) -> Value {
@@ -110,4 +110,23 @@ async fn a_store_that_fills_up_stops_the_writes() {
     rig.gateway = serve(&home).await;
     rig.sql("UPDATE runs SET lease_until = 0").await;
     settle_up(&rig, &plans).await;
+}
+
+#[tokio::test]
+async fn a_create_that_was_never_read_back_is_undone_by_its_reply() {
+    let mut rig = Rig::plain().await;
+    let (before, plan) = (rig.shop.all(), rig.plan(json!([create("tags", json!({"name": "new"}))])).await);
+    rig.shop.intercept(|request, state| async move {
+        if request.method == "GET" {
+            std::future::pending::<()>().await;
+        }
+        state.lock().unwrap().answer(&request)
+    });
+    let read_back = eventually("the read-back", async || rig.shop.mock.received().len() == 2);
+    tokio::select! { _ = rig.apply(&plan) => panic!("it is held"), () = read_back => {} }
+    rig.restart(|_| ()).await;
+    rig.shop.behave();
+    rig.sql("UPDATE runs SET lease_until = 0").await;
+    rig.undo(&rig.apply(&plan).await.json).await;
+    assert_eq!(rig.shop.all(), before);
 }
