@@ -304,6 +304,7 @@ spec:
                           type: string
                           enum:
                           - disabled
+                          - approved
                           - planned
                           - immediate
                         allowDestructive:
@@ -322,6 +323,11 @@ spec:
                           type: string
                           maxLength: 32
                           pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                    requireApproval:
+                      description: "Selectors: a plan with one of these writes waits for a person's approval, whatever the mode."
+                      type: array
+                      items:
+                        type: string
                     policy:
                       description: Rules about this API's operations and fields.
                       type: object
@@ -568,10 +574,11 @@ spec:
                 type: object
                 properties:
                   mode:
-                    description: "`disabled`: previews only. `planned`: apply_plan runs a stored plan. `immediate`: also, a write call with `apply: true` plans and applies in one step. The default is disabled."
+                    description: "`disabled`: previews only. `planned`: apply_plan runs a stored plan. `approved`: only once a person has approved it. `immediate`: as planned, and a write call with `apply: true` plans and applies in one step. The default is disabled."
                     type: string
                     enum:
                     - disabled
+                    - approved
                     - planned
                     - immediate
                   allowDestructive:
@@ -593,6 +600,29 @@ spec:
                   journalReads:
                     description: "Record each read in the journal too: who called which operation, and when."
                     type: boolean
+              approvals:
+                description: How people hear of plans that wait for their approval.
+                type: object
+                properties:
+                  webhook:
+                    description: A URL that is sent a JSON POST for each plan that starts to wait.
+                    type: object
+                    required:
+                    - secretKeyRef
+                    properties:
+                      secretKeyRef:
+                        description: A key of a Secret. Outside a cluster, the file NAME/KEY under --secrets-dir.
+                        type: object
+                        required:
+                        - name
+                        - key
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                          key:
+                            description: The key within it.
+                            type: string
               limits:
                 description: Bounds on sizes, on rates and on work in progress.
                 type: object
