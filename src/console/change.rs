@@ -20,12 +20,22 @@ pub fn is_final(change: &Value) -> bool {
     change["undo"]["reversible"] == false
 }
 
-pub fn card(change: &Value) -> Markup {
+/// Whether an undo covers some of its fields. Only a plan shows the undo's request.
+pub fn is_partly_final(change: &Value) -> bool {
+    items(&change["undo"]["cannot_be_undone"]).iter().any(|gap| gap.get("field").is_some())
+        && (change["undo"].get("request").is_some() || change.get("outcome").is_some())
+}
+
+/// `with_host` is for a gateway with several targets, where a path alone does not say which is meant.
+pub fn card(change: &Value, with_host: bool) -> Markup {
     let (request, diff, undo) = (&change["request"], items(&change["diff"]), &change["undo"]);
+    // A diff tells neither of an action nor of a header, which may change what a request means.
+    let has_header = request["headers"].as_object().is_some_and(|all| all.keys().any(|name| name != "content-type"));
+    let shows_request = change["no_op"] != true && (diff.is_empty() || has_header);
     html! {
         article.change.final[is_final(change)] id={ "change-" (change["change"]) } {
             header.line {
-                h2 { span { (change["change"]) } code { (address(change)) } }
+                h2 { span { (change["change"]) } code { (address(change, with_host)) } }
                 (badges(change))
             }
             @if let Some(reason) = change.get("reason") {
@@ -41,8 +51,7 @@ pub fn card(change: &Value) -> Markup {
             }
             (warnings(change))
             @if !request.is_null() {
-                // Without a diff, the request is all that there is to judge it by.
-                details open[diff.is_empty() && change["no_op"] != true] {
+                details open[shows_request] {
                     summary { "Exact request" @if undo.get("request").is_some() { " and its undo" } }
                     pre { (foreign(&format!("{request:#}"))) }
                     @if let Some(request) = undo.get("request") { pre { (foreign(&format!("{request:#}"))) } }
@@ -55,21 +64,20 @@ pub fn card(change: &Value) -> Markup {
     }
 }
 
-fn address(change: &Value) -> Markup {
+fn address(change: &Value, with_host: bool) -> Markup {
     let request = &change["request"];
     let (Some(method), Some(url)) = (request["method"].as_str(), request["url"].as_str()) else {
         return text(&change["operation"]);
     };
-    let path = url.match_indices('/').nth(2).map_or(url, |(start, _)| &url[start..]);
-    html! { b { (method) } " " (foreign(path)) }
+    let url = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let (host, path) = url.split_at(url.find('/').unwrap_or(0));
+    html! { b { (method) } " " @if with_host { span.muted { (host) } } (foreign(path)) }
 }
 
 fn badges(change: &Value) -> Markup {
-    let is_partly = items(&change["undo"]["cannot_be_undone"]).iter().any(|gap| gap.get("field").is_some())
-        && change["undo"].get("request").is_some();
     html! {
         @if change["no_op"] == true { (badge(Tone::Plain, "Changes nothing")) }
-        @else if is_partly { (badge(Tone::Bad, "Cannot be undone in full")) }
+        @else if is_partly_final(change) { (badge(Tone::Bad, "Cannot be undone in full")) }
         @else if is_final(change) { (badge(Tone::Bad, "Cannot be undone")) }
         @else if change["undo"]["reversible"] == true { (badge(Tone::Plain, "Can be undone")) }
         @if change["undone"] == true { (badge(Tone::Info, "Rolled back")) }
@@ -98,11 +106,16 @@ fn warnings(change: &Value) -> Markup {
             }))
         }
         @for (key, lead) in REMARKS {
-            @if let Some(value) = change.get(key) { (notice(Tone::Plain, lead, text(value))) }
+            @if let Some(value) = change.get(key) { (notice(Tone::Plain, lead, listed(value))) }
         }
         @if change["still_there"] == true { (notice(Tone::Warn, "Still there:", html! { "it can still be read." })) }
         @if change["erased"] == true { (notice(Tone::Plain, "Pruned:", html! { "its values were erased." })) }
     }
+}
+
+fn listed(value: &Value) -> Markup {
+    let Value::Array(list) = value else { return text(value) };
+    foreign(&list.iter().map(plain).collect::<Vec<_>>().join(", "))
 }
 
 fn field(line: &Value) -> Markup {

@@ -49,8 +49,10 @@ pub async fn show(visitor: Visitor, Query(tab): Query<Tab>) -> Result<Response, 
             ul.rows {
                 @for connection in &connections { (row(&visitor, connection)) }
                 @for holder in tokens { li {
-                    div { strong { (holder.id) } small { "To revoke it, take it out of the manifest." } }
-                    (access(holder.access))
+                    div {
+                        p.line { strong { (holder.id) } (access(holder.access)) }
+                        small { "To revoke it, take it out of the manifest." }
+                    }
                 } }
             }
         }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::{
     Problem, Section, Visitor,
     change::{self, items, text},
-    parts::{Tone, badge, empty, fact, foreign, go_to, link, moment, notice, outcome, outcome_words},
+    parts::{Tone, badge, empty, fact, foreign, go_to, headline, link, moment, notice, outcome, outcome_words},
 };
 use crate::{
     call::{Code, Failure},
@@ -117,18 +117,20 @@ pub async fn show(visitor: Visitor, Path(id): Path<String>) -> Result<Response, 
     let changes = items(&shown["changes"]);
     let sent =
         || changes.iter().filter(|change| change["outcome"] == "applied" || change["outcome"] == "indeterminate");
-    let can_go_back = run.outcome != Outcome::Running && sent().any(|change| change["undone"] != true);
+    let standing = || sent().filter(|change| change["undone"] != true);
+    let can_go_back = run.outcome != Outcome::Running
+        && standing().any(|change| !change::is_final(change) || change::is_partly_final(change));
     let body = html! {
         header {
             p.line {
                 (outcome(run.outcome))
                 @if sent().any(|change| change["undone"] == true) {
-                    (badge(Tone::Info, if can_go_back { "Partly rolled back" } else { "Rolled back" }))
+                    (badge(Tone::Info, if standing().next().is_some() { "Partly rolled back" } else { "Rolled back" }))
                 }
                 @if run.about.forced { (badge(Tone::Warn, "Forced")) }
                 code.muted { (run.id) }
             }
-            h1 { (run.about.summary) }
+            (headline(&run.about.summary))
         }
         dl.facts {
             (fact("Applied by", foreign(&run.owner.caller)))
@@ -146,7 +148,7 @@ pub async fn show(visitor: Visitor, Path(id): Path<String>) -> Result<Response, 
             (notice(Tone::Info, "It is still running.", html! { a href="" { "Look again" } }))
         }
         @if let Some(cause) = shown.get("stopped") { (notice(Tone::Bad, "It stopped:", text(cause))) }
-        @for each in changes { (change::card(each)) }
+        @for each in changes { (change::card(each, visitor.gateway.targets().len() > 1)) }
         @if can_go_back {
             form.card.decide method="post" action={ "/console/journal/" (run.id) "/rollback" } {
                 (visitor.csrf)

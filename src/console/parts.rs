@@ -41,6 +41,14 @@ pub fn notice(tone: Tone, lead: &str, rest: Markup) -> Markup {
     html! { div.notice.(tone.class()) { strong { (lead) } " " (rest) } }
 }
 
+/// The summary of a plan or a run, with its later sentences set lower.
+pub fn headline(summary: &str) -> Markup {
+    match summary.split_once(". ") {
+        Some((first, rest)) => html! { h1 { (first) span.unseen { ". " } small { (rest) } } },
+        None => html! { h1 { (summary) } },
+    }
+}
+
 pub fn empty(lead: &str, rest: &str) -> Markup {
     html! { p.empty { strong { (lead) } (rest) } }
 }

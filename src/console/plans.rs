@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{
     Problem, Section, Visitor,
     change::{self, is_final, text},
-    parts::{Tone, badge, counted, empty, fact, foreign, go_to, moment, notice},
+    parts::{Tone, badge, counted, empty, fact, foreign, go_to, headline, moment, notice},
 };
 use crate::{
     call::{Code, Failure},
@@ -81,7 +81,7 @@ pub async fn show(visitor: Visitor, Path(id): Path<String>) -> Result<Response, 
     let body = html! {
         header {
             p.line { (standing(&review)) code.muted { (review.id) } }
-            h1 { (review.summary) }
+            (headline(&review.summary))
         }
         dl.facts {
             (fact("Planned by", foreign(&review.caller)))
@@ -112,7 +112,7 @@ pub async fn show(visitor: Visitor, Path(id): Path<String>) -> Result<Response, 
                 } }
             }))
         }
-        @for each in &review.changes { (change::card(each)) }
+        @for each in &review.changes { (change::card(each, visitor.gateway.targets().len() > 1)) }
         (choices(&visitor, &review))
     };
     Ok(visitor.page(Section::Plans, &review.summary, body))
@@ -139,7 +139,7 @@ fn choices(visitor: &Visitor, review: &Review) -> Markup {
                 @if let Some((verb, words)) = first {
                     form method="post" action=(action(verb)) { (visitor.csrf) button.primary { (words) } }
                 }
-                @if may_decide {
+                @if may_decide && !(may_apply && is_blocked) {
                     form.fields method="post" action=(action("reject")) {
                         (visitor.csrf)
                         label { "Or tell the agent why not" input name="note" maxlength=(LONGEST_NOTE) autocomplete="off"; }

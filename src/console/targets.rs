@@ -72,7 +72,7 @@ pub async fn show(visitor: Visitor, Query(search): Query<Search>) -> Result<Resp
             }
         } }
         @if found.is_empty() { (empty("Nothing matches", "Try other words, or fewer filters.")) } @else {
-            ul.rows { @for (ready, entry) in found.iter().skip(search.from).take(PAGE) {
+            ul.rows.operations { @for (ready, entry) in found.iter().skip(search.from).take(PAGE) {
                 (row(gateway, ready, *entry, caller, targets.len() > 1))
             } }
         }

@@ -178,6 +178,8 @@ async def test_a_connected_client_is_listed_and_revoked(site: str, page: Page) -
     await press(page, "Revoke Desk assistant")
     await expect(page.locator("main")).not_to_contain_text("Desk assistant")
     assert await status("/mcp") == 401
+    await press(page, "Make a key")
+    await look(page, "key")
 
 
 async def test_the_demo_opens_onto_a_plan(page: Page) -> None:
