@@ -142,7 +142,7 @@ fn choices(visitor: &Visitor, review: &Review) -> Markup {
                 @if may_decide && !(may_apply && is_blocked) {
                     form.fields method="post" action=(action("reject")) {
                         (visitor.csrf)
-                        label { "Or tell the agent why not" input name="note" maxlength=(LONGEST_NOTE) autocomplete="off"; }
+                        label { "If you reject it, tell the agent why" input name="note" maxlength=(LONGEST_NOTE) autocomplete="off"; }
                         button.danger { "Reject" }
                     }
                 }

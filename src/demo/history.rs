@@ -22,7 +22,7 @@ pub async fn make_history(gateway: &Gateway) -> Result<(), Failure> {
     let triage = json!({"label": "morning-triage", "changes": [
         ticket(10, json!({"status": "closed", "labels": [2, 5]}), "It reports the same hourly drop as ticket 2."),
         ticket(6, json!({"title": "No Wi-Fi in the large meeting room on floor 3", "assignee": 2}), "Bob looks after the access points."),
-        {"operation": "DELETE /comments/{id}", "path": {"id": 4}, "reason": "It tells how an identity was checked."},
+        {"operation": "DELETE /comments/{id}", "path": {"id": 5}, "reason": "It tells how an identity was checked."},
     ]});
     if gateway.manifest().spec.uses_approvals() {
         return match apply(call(&agent, "plan_changes", triage).await?).await {
