@@ -1,23 +1,27 @@
 //! Arguments into an HTTP request, and a reply into a bounded result.
 
+mod analysis;
 mod arguments;
 mod check;
 mod encode;
 mod failure;
+mod keyset;
 mod mask;
 mod media;
 mod preview;
 mod request;
 mod result;
 
+pub use analysis::analyse;
 pub use arguments::{Arguments, even_null};
 pub use check::{CheckRules, body_for, check};
 pub use encode::{encode, percent_encoded, plain};
 pub use failure::{Code, Failure};
+pub use keyset::Cursor;
 pub use mask::{MASK, Masker, SecretFields, is_secret_name};
 pub use preview::preview;
 pub use request::{Part, Payload, Reply, Request};
-pub use result::{CUT, Exchange, Media, Output, View, json_size, leading, shrink};
+pub use result::{CUT, Exchange, Media, Output, View, json_size, leading, needed_fields, shown_size, shrink};
 
 /// A name without its case and punctuation, so that `next_page` and `nextPage` compare equal.
 pub fn folded(name: &str) -> String {

@@ -44,6 +44,13 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// A reply that the gateway has put together from the upstream's.
+    pub fn json(body: &serde_json::Value) -> Self {
+        let headers =
+            HeaderMap::from_iter([(header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"))]);
+        Self { headers, body: body.to_string().into(), ..Self::default() }
+    }
+
     /// The `Content-Type` header, or nothing.
     pub fn content_type(&self) -> &str {
         self.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()

@@ -4,7 +4,8 @@ mod content;
 mod fit;
 mod json;
 mod next;
-mod select;
+pub(super) mod select;
+mod shape;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -16,13 +17,14 @@ use serde_json::{Map, Value};
 
 use super::{Arguments, Code, Failure, Masker, Reply, Request, SecretFields, media};
 use crate::{
-    manifest::{Limits, Undeclared},
+    manifest::{Limits, ReplyRule, Undeclared},
     openapi::{Description, Signature},
 };
 use content::Content;
 use next::Onward;
 
 pub use fit::{CUT, json_size, leading, shrink};
+pub use shape::{needed_fields, shown_size};
 
 /// What a tool gives back.
 #[derive(Clone, Debug)]
@@ -69,6 +71,8 @@ pub struct Exchange<'a> {
     pub masker: &'a Masker,
     pub secret_fields: SecretFields<'a>,
     pub limits: Limits,
+    /// Without one, a reply that fits is passed on unparsed.
+    pub rule: Option<&'a ReplyRule>,
 }
 
 #[derive(Default, Serialize)]
@@ -82,6 +86,9 @@ struct Envelope {
     encoding: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<usize>,
+    /// The fields of private text that the body holds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    private: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,7 +138,7 @@ impl Exchange<'_> {
             None => {}
         }
         let room = |envelope: &Envelope| self.limits.result_bytes.saturating_sub(json_size(envelope) + 8);
-        if let (Content::Json(json), [], 0) = (&content, &view.select[..], view.offset)
+        if let (Content::Json(json), [], 0, None) = (&content, &view.select[..], view.offset, self.rule)
             && let Some(output) = self.unparsed(&json.compact(), &envelope)
         {
             return Ok(output);
@@ -145,11 +152,13 @@ impl Exchange<'_> {
         if !view.select.is_empty() {
             body = select::keep(body, &view.select, &|path| self.declares(path))?;
         }
-        if view.offset > 0 || json_size(&body) > room(&envelope) {
+        let chunk = self.rule.and_then(|rule| shape::apply(&mut body, rule, &view.select));
+        envelope.private = self.rule.map(|rule| shape::private(&mut body, rule)).unwrap_or_default();
+        if view.offset > 0 || chunk.is_some() || json_size(&body) > room(&envelope) {
             let page = envelope.next.take();
             let rest = |offset| self.again(address, self.arguments, view, offset);
             let reserved = json_size(&rest(usize::MAX)).max(json_size(&page)) + 8;
-            envelope.truncated = fit::window(&mut body, view.offset, room(&envelope).saturating_sub(reserved))?;
+            envelope.truncated = fit::window(&mut body, view.offset, room(&envelope).saturating_sub(reserved), chunk)?;
             envelope.next = match envelope.truncated.as_ref().and_then(fit::Truncated::resumes_at) {
                 // Listening again gives other events.
                 Some(_) if self.reply.unfinished => None,
@@ -174,6 +183,9 @@ impl Exchange<'_> {
             Content::Binary(bytes) => envelope.bytes = Some(bytes.len()),
             content => {
                 if let Some(mut body) = self.masked(content) {
+                    if let Some(rule) = self.rule.filter(|_| self.reply.status.is_success()) {
+                        shape::apply(&mut body, rule, &[]);
+                    }
                     shrink(&mut body, room.saturating_sub(json_size(&envelope) + 8));
                     envelope.body = Some(body);
                 }
@@ -229,6 +241,7 @@ impl Exchange<'_> {
             }
         };
         self.masker.value(&mut body, self.secret_fields);
+        self.rule.inspect(|rule| shape::mask(&mut body, rule));
         Some(body)
     }
 

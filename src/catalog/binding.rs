@@ -53,6 +53,18 @@ impl<'a> Binder<'a> {
         selected
     }
 
+    /// The operations that the selectors match, of which there must be at least one.
+    pub fn indexes(&mut self, field: &str, selectors: &[String]) -> Vec<usize> {
+        if selectors.is_empty() {
+            self.fault(field, "give at least one selector");
+        }
+        self.select(field, selectors)
+            .into_iter()
+            .zip(0..)
+            .filter_map(|(selected, index)| selected.then_some(index))
+            .collect()
+    }
+
     /// For each operation, whether one of the names is its key or its own operationId.
     pub fn name_exactly(&mut self, field: &str, names: &[String]) -> Vec<bool> {
         let operations = self.operations;
@@ -80,6 +92,10 @@ impl<'a> Binder<'a> {
 
     pub fn fault(&mut self, field: &str, fault: impl std::fmt::Display) {
         self.faults.push(format!("{field}: {fault}"));
+    }
+
+    pub fn extend(&mut self, faults: Mismatch) {
+        self.faults.extend(faults.0);
     }
 
     pub fn finish(self) -> Result<(), Mismatch> {

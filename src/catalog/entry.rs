@@ -54,9 +54,9 @@ impl<'a> Entry<'a> {
         self.verdict().guess.as_deref()
     }
 
-    /// Whether the target's `allowSensitive` names it.
+    /// Whether the target's `allowSensitive` names it, or a switch that is on does.
     pub fn sensitive_allowed(self) -> bool {
-        self.catalog.sensitive_allowed[self.index]
+        self.catalog.sensitive_allowed[self.called().index]
     }
 
     /// Whether the target's `requireApproval` selects it.
@@ -81,7 +81,8 @@ impl<'a> Entry<'a> {
     }
 
     fn verdict(self) -> &'a Verdict {
-        self.catalog.verdicts[self.index].get_or_init(|| Verdict::new(self.operation(), &self.catalog.rules))
+        let called = self.called();
+        self.catalog.verdicts[called.index].get_or_init(|| Verdict::new(called.operation(), &self.catalog.rules))
     }
 }
 

@@ -80,6 +80,11 @@ impl Catalog {
             found.extend(held().filter(|entry| closest.is_some() && in_resource(entry) && distance(*entry) == closest));
         }
         found.retain(|entry| visible(*entry));
+        // `list` on `documents` means the documents, whatever else that dispatcher can list.
+        let is_namesake = |entry: &Entry<'_>| snake(dispatcher).ends_with(entry.resource());
+        if resource.is_none() && found.len() > 1 && found.iter().any(is_namesake) {
+            found.retain(is_namesake);
+        }
 
         let offered = || held().filter(|entry| visible(*entry));
         match (&found[..], &resource) {

@@ -8,12 +8,15 @@ pub mod describe;
 mod effects;
 mod entry;
 mod lookup;
+mod named;
 mod names;
+mod profiled;
 mod proposal;
 mod readings;
 mod routes;
 mod search;
 mod selector;
+mod tailoring;
 mod template;
 mod words;
 mod write_rules;
@@ -34,7 +37,7 @@ pub use words::{singular, words};
 
 use self::{binding::Binder, names::Name};
 use crate::{
-    manifest::{Dispatcher, Policy, Target},
+    manifest::{Adopted, Dispatcher, Policy, Target},
     openapi::Description,
 };
 
@@ -44,6 +47,8 @@ pub type Visible<'a> = &'a dyn Fn(Entry<'_>) -> bool;
 /// Every list in it is indexed by [`crate::openapi::Operation::index`].
 pub struct Catalog {
     description: Arc<Description>,
+    /// As the upstream has it, without a profile's corrections.
+    original: Arc<Description>,
     target: String,
     reach: Vec<bool>,
     /// What `exclude` says, which also holds for paths that the description does not list.
@@ -55,6 +60,8 @@ pub struct Catalog {
     direct_tools: Vec<(String, usize)>,
     rules: Vec<effects::Rule>,
     write_rules: Vec<write_rules::BoundRule>,
+    profiled: profiled::Profiled,
+    tailoring: HashMap<usize, tailoring::Tailoring>,
     verdicts: Vec<OnceLock<effects::Verdict>>,
     names: OnceLock<Vec<Name>>,
     keys: OnceLock<lookup::Keys>,
@@ -70,16 +77,31 @@ impl Catalog {
         policy: &Policy,
         dispatchers: &[&Dispatcher],
     ) -> Result<Self, Mismatch> {
-        let operations = &description.operations;
+        Self::with_profile(description, target, policy, dispatchers, None)
+    }
+
+    pub fn with_profile(
+        original: Arc<Description>,
+        target: &Target,
+        policy: &Policy,
+        dispatchers: &[&Dispatcher],
+        adopted: Option<&Adopted>,
+    ) -> Result<Self, Mismatch> {
         let field = |name: &str| format!("targets[{}].{name}", target.name);
+        let amended = adopted.map(|adopted| named::amended(&original, &adopted.profile)).transpose();
+        let amended = amended.map_err(|cause| Mismatch(vec![format!("{}: {cause}", field("profile"))]))?;
+        let (description, unmatched) =
+            amended.map_or((original.clone(), Vec::new()), |(amended, unmatched)| (Arc::new(amended), unmatched));
+        let operations = &description.operations;
         let mut binder = Binder::new(operations);
         let included = binder.select(&field("include"), &target.include);
         let excluded = binder.select(&field("exclude"), &target.exclude);
-        let passes = |(included, excluded): (bool, bool)| (included || target.include.is_empty()) && !excluded;
+        let passes = |(included, excluded): (bool, &bool)| (included || target.include.is_empty()) && !excluded;
         let mut catalog = Self {
             description: description.clone(),
+            original,
             target: target.name.clone(),
-            reach: included.into_iter().zip(excluded).map(passes).collect(),
+            reach: included.into_iter().zip(&excluded).map(passes).collect(),
             exclusions: target.exclude.iter().filter_map(|text| text.parse().ok()).collect(),
             sensitive_allowed: binder.name_exactly(&field("allowSensitive"), &target.allow_sensitive),
             approval_required: binder.select(&field("requireApproval"), &target.require_approval),
@@ -87,18 +109,28 @@ impl Catalog {
             direct_tools: Vec::new(),
             rules: effects::Rule::bind_all(&policy.effects, &field("policy.effects"), &mut binder),
             write_rules: write_rules::BoundRule::bind_all(&policy.writes, &field("policy.writes"), &mut binder),
+            profiled: profiled::Profiled::default(),
+            tailoring: HashMap::new(),
             verdicts: operations.iter().map(|_| OnceLock::new()).collect(),
             names: OnceLock::new(),
             keys: OnceLock::new(),
             routes: OnceLock::new(),
             index: OnceLock::new(),
         };
+        if let Some(adopted) = adopted {
+            catalog.adopt(adopted, &unmatched, &field("profile"), &mut binder);
+        }
+        tailoring::bind(&mut catalog.tailoring, policy, &field("policy"), &mut binder);
         if !dispatchers.is_empty() {
-            catalog.held =
-                dispatchers.iter().map(|each| (each.name.clone(), catalog.hold(each, &mut binder))).collect();
+            // What the profile's own dispatchers name in vain has been noted.
+            let mut aside = Binder::new(operations);
+            let binder =
+                if adopted.is_some_and(|adopted| adopted.lends_dispatchers) { &mut aside } else { &mut binder };
+            catalog.held = dispatchers.iter().map(|each| (each.name.clone(), catalog.hold(each, binder))).collect();
             catalog.reach.fill(false);
             catalog.held.values().flatten().for_each(|index| catalog.reach[*index] = true);
         }
+        catalog.follow_called(&excluded);
         if !target.direct_tools.is_empty() {
             let selected = binder.select(&field("directTools"), &target.direct_tools);
             let prefix = target.tool_prefix.as_deref().unwrap_or_default();
@@ -128,8 +160,9 @@ impl Catalog {
         &self.description
     }
 
+    /// Without a profile's corrections.
     pub fn shared_description(&self) -> Arc<Description> {
-        self.description.clone()
+        self.original.clone()
     }
 
     /// The operations within reach: those that pass `include` and `exclude`, and that a dispatcher
@@ -164,6 +197,10 @@ impl Catalog {
     }
 
     fn names(&self) -> &[Name] {
-        self.names.get_or_init(|| names::assign(&self.description.operations))
+        self.names.get_or_init(|| {
+            let mut names = names::assign(&self.description.operations);
+            self.rename(&mut names);
+            names
+        })
     }
 }

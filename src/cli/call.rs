@@ -54,6 +54,13 @@ impl Call {
         let (tool, mut arguments) = addressed(&loaded.gateway, &self.words, self.target.is_some())?;
         arguments.extend(given);
         let output = self.tool.call(&loaded, tool, arguments).await?;
+        #[derive(serde::Deserialize)]
+        struct Marked {
+            private: Vec<String>,
+        }
+        if let Ok(Marked { private }) = serde_json::from_str(&output.text) {
+            super::output::note(format_args!("Showing private text: {}.", private.join(", ")));
+        }
         self.tool.format.show(&output.text, views::call)
     }
 }

@@ -118,8 +118,12 @@ impl Offer {
         let description = ready.catalog.description();
         let mut effects = BTreeMap::<_, Count>::new();
         let mut guesses = Vec::new();
-        let mut problems: Vec<_> =
-            description.problems.iter().map(|problem| Problem { operation: None, problem: problem.clone() }).collect();
+        let mut problems: Vec<_> = description
+            .problems
+            .iter()
+            .chain(ready.catalog.drift())
+            .map(|problem| Problem { operation: None, problem: problem.clone() })
+            .collect();
         for entry in ready.catalog.entries() {
             let (operation, effect) = (&entry.operation().key, entry.effect());
             let count = effects.entry(effect).or_default();

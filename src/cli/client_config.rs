@@ -34,7 +34,9 @@ impl ClientConfig {
         let (name, transport) = match self.url {
             Some(url) => ("gatewright".into(), http(url, self.gateway.short.token.token_env)?),
             None => {
-                let named = self.gateway.manifest.is_some() || self.gateway.short.openapi.is_some();
+                let named = self.gateway.manifest.is_some()
+                    || self.gateway.short.openapi.is_some()
+                    || self.gateway.short.profile.is_some();
                 let ways = "give --url URL for a running gateway, or -f MANIFEST or --openapi FILE|URL for stdio";
                 ensure!(named, WrongUse(ways.into()));
                 let (name, launch) = Launch::of(&self.gateway, self.docker.as_deref())?;

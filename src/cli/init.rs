@@ -43,13 +43,16 @@ impl Init {
         // Secrets need not exist yet, unless fetching the description takes one.
         let targets = spec.targets.iter().map(|target| {
             // Without a base URL, the load must show whether the credential may follow the description.
-            let needed = target.openapi.url.is_some() || target.base_url.is_none();
+            let needed = target.openapi.url.is_some() || target.openapi.is_empty() || target.base_url.is_none();
             Target { credential: target.credential.clone().filter(|_| needed), ..target.clone() }
         });
         let bare = Manifest::new(&self.name, Spec { targets: targets.collect(), ..Spec::default() });
         let loaded = Loaded::new(&setup::given(bare), self.logs.verbose).await?;
         for target in loaded.gateway.targets() {
-            spec.dispatchers.extend(propose_dispatchers(&target.ready()?.catalog));
+            let ready = target.ready()?;
+            if self.short.profile.is_none() {
+                spec.dispatchers.extend(propose_dispatchers(&ready.catalog));
+            }
         }
 
         let output = self.output.as_deref().map(path::absolute).transpose()?;
@@ -67,7 +70,12 @@ impl Init {
 
 fn files_of(spec: &mut Spec) -> impl Iterator<Item = &mut PathBuf> {
     let of_targets = spec.targets.iter_mut().flat_map(|target| {
-        [target.openapi.file.as_mut(), target.credential.as_mut().and_then(|credential| credential.file.as_mut())]
+        let profile = target.profile_from.as_mut().and_then(|source| source.file.as_mut());
+        [
+            profile,
+            target.openapi.file.as_mut(),
+            target.credential.as_mut().and_then(|credential| credential.file.as_mut()),
+        ]
     });
     let of_tokens = spec.auth.iter_mut().flat_map(|auth| &mut auth.tokens).map(|token| token.file.as_mut());
     of_targets.chain(of_tokens).chain(spec.keys.as_mut().map(|keys| keys.file.as_mut())).flatten()
@@ -85,13 +93,12 @@ fn yaml(manifest: &Manifest) -> anyhow::Result<String> {
     let Spec { writes, limits, .. } = &manifest.spec;
     let spec = &mut document["spec"];
     spec["writes"] = json!({"mode": writes.mode, "allowDestructive": writes.allow_destructive});
-    remove(&mut spec["targets"][0], "undeclaredArguments");
     remove(spec, "limits");
     let mut text = serde_saphyr::to_string(&document).context("cannot write the manifest as YAML")?;
     if *limits != Limits::default() {
         text += &format!("  limits:\n    resultBytes: {}\n", limits.result_bytes);
     }
-    Ok(format!("{HEADER}{text}"))
+    Ok(if manifest.spec.dispatchers.is_empty() { text } else { format!("{HEADER}{text}") })
 }
 
 fn remove(object: &mut Value, key: &str) {

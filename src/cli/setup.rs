@@ -8,7 +8,10 @@ use url::Url;
 use super::exit::WrongUse;
 use crate::{
     gateway::Gateway,
-    manifest::{Access, Auth, Credential, Document, Limits, Manifest, Secret, Spec, Target, Token, WriteMode, Writes},
+    manifest::{
+        Access, Auth, Credential, Document, Limits, Manifest, ProfileSource, Secret, Spec, Target, Token, WriteMode,
+        Writes,
+    },
     sources::{ManifestSource, Setup},
     telemetry::{self, Guard, Logs},
 };
@@ -21,7 +24,7 @@ const GATEWAY_NAME: &str = "gatewright";
 pub struct GatewayFlags {
     /// The McpGateway manifest, in YAML or JSON
     #[arg(short = 'f', long, value_name = "MANIFEST", env = "GATEWRIGHT_MANIFEST")]
-    #[arg(conflicts_with_all = ["openapi", "base_url", "credential_env", "credential_file", "writes"])]
+    #[arg(conflicts_with_all = ["openapi", "profile", "switches", "base_url", "credential_env", "credential_file", "writes"])]
     #[arg(conflicts_with_all = ["allow_destructive", "result_bytes", "keys_file", "token_env", "token_file"])]
     pub manifest: Option<PathBuf>,
     /// The folder in which a secretKeyRef is the file NAME/KEY
@@ -51,6 +54,18 @@ pub struct ShortForm {
     /// The API's description
     #[arg(long, value_name = "FILE|URL", env = "GATEWRIGHT_OPENAPI", hide_env_values = true)]
     pub openapi: Option<String>,
+    /// A built-in profile, or a file with your own
+    #[arg(long, value_name = "NAME|FILE", env = "GATEWRIGHT_PROFILE")]
+    pub profile: Option<String>,
+    /// Turn on a switch of the profile
+    #[arg(
+        long = "switch",
+        value_name = "NAME,...",
+        env = "GATEWRIGHT_SWITCH",
+        value_delimiter = ',',
+        requires = "profile"
+    )]
+    pub switches: Vec<String>,
     /// Where the API is; no other host is called
     #[arg(long, value_name = "URL", env = "GATEWRIGHT_BASE_URL", hide_env_values = true)]
     pub base_url: Option<Url>,
@@ -127,17 +142,36 @@ pub fn given(manifest: Manifest) -> Setup {
 }
 
 impl ShortForm {
+    /// A name has no dot and no slash.
+    pub fn built_in_profile(&self) -> Option<&str> {
+        self.profile.as_deref().filter(|given| !given.contains(['.', '/', '\\']))
+    }
+
+    pub fn profile_file(&self) -> Option<&std::path::Path> {
+        self.profile.as_deref().filter(|_| self.built_in_profile().is_none()).map(AsRef::as_ref)
+    }
+
     pub fn keys(&self) -> Option<Secret> {
         self.keys_file.clone().map(|file| Secret { file: Some(file), ..Secret::default() })
     }
 
     /// The manifest that these flags stand for.
     pub fn manifest(&self) -> Result<Manifest, WrongUse> {
-        let missing = || WrongUse("name the API with --openapi FILE|URL, or a manifest with -f MANIFEST".into());
+        let missing = || {
+            WrongUse("name the API with --openapi FILE|URL or --profile NAME, or a manifest with -f MANIFEST".into())
+        };
         let (env, file) = (self.credential_env.clone(), self.credential_file.clone());
+        if self.openapi.is_none() && self.profile.is_none() {
+            return Err(missing());
+        }
         let target = Target {
-            name: "api".into(),
-            openapi: document(self.openapi.as_deref().ok_or_else(missing)?)?,
+            name: self.built_in_profile().unwrap_or("api").into(),
+            profile: self.built_in_profile().map(Into::into),
+            profile_from: self
+                .profile_file()
+                .map(|file| ProfileSource { file: Some(file.into()), ..ProfileSource::default() }),
+            switches: self.switches.clone(),
+            openapi: self.openapi.as_deref().map(document).transpose()?.unwrap_or_default(),
             base_url: self.base_url.clone(),
             credential: (env.is_some() || file.is_some()).then(|| Credential { env, file, ..Credential::default() }),
             ..Target::default()

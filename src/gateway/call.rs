@@ -149,7 +149,7 @@ impl Gateway {
         let signature = description.signature(operation);
         // Clients that must fill in every argument send null for a body that they do not mean.
         arguments.body.take_if(|body| body.is_null() && !signature.body_required);
-        call::check(description, operation, &mut arguments, &ready.rules)?;
+        found.check(&mut arguments)?;
         let request = call::encode(operation, signature, &arguments)?;
 
         // A path value can make one template spell the route of another, whose policy then counts too.
@@ -247,6 +247,11 @@ impl Call {
         call::preview(&ready.base_url, &self.request, &self.arguments, &self.masker(), self.secret_fields())
     }
 
+    /// This call, with a reply that the gateway has put together.
+    pub(super) fn answered(&self, reply: Reply) -> Sent<'_> {
+        Sent { call: self, reply, masker: self.ready().signer.masker() }
+    }
+
     /// Sends it: a read as often as it takes, and a write once. Whether a write may be sent is for
     /// the write path to decide.
     pub(super) async fn send(&self) -> Result<Sent<'_>, Fault> {
@@ -301,6 +306,7 @@ impl Sent<'_> {
             masker: &self.masker,
             secret_fields: call.secret_fields(),
             limits: call.limits,
+            rule: call.entry().reply_rule(),
         }
     }
 }

@@ -113,6 +113,8 @@ impl Gateway {
         const MOST: usize = 4000;
         let share = (room / entries.len().max(1)).min(MOST);
         entries.iter().map(move |entry| {
+            // A named call is what an agent should reach for first.
+            let share = if entry.named_call().is_some() { share.max(MOST.min(room / 2)) } else { share };
             let in_full = (share >= LEAST_IN_FULL).then(|| self.described(ready, *entry, None, share).ok()).flatten();
             let mut action = in_full.unwrap_or_else(|| {
                 let signature = signature_line(ready.catalog.description(), entry.operation(), &ready.rules.supplied);

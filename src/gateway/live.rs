@@ -108,7 +108,8 @@ struct Refusal {
 
 /// Tasks that end when their target is ready, or when the set is dropped.
 fn retries(gateway: &Arc<Gateway>) -> JoinSet<()> {
-    let waiting = gateway.targets.iter().filter(|target| target.ready().is_err());
+    let waiting =
+        gateway.targets.iter().filter(|target| target.ready().is_err() || target.is_recalled.load(Ordering::Relaxed));
     waiting.map(|target| retry_until_ready(gateway.clone(), target.clone())).collect()
 }
 

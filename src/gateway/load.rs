@@ -1,8 +1,12 @@
 //! Builds a gateway from its sources.
 
+mod kept;
 mod recipe;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use arc_swap::ArcSwap;
 use futures::future::join_all;
@@ -40,10 +44,12 @@ impl Gateway {
         previous: Option<&Self>,
         patience: Duration,
     ) -> Result<Arc<Self>, LoadError> {
-        let manifest = reader.manifest()?;
+        let mut manifest = reader.manifest()?;
+        let profiles = reader.profiles(&mut manifest.spec)?;
         let spec = &manifest.spec;
         let mut recipes =
             spec.targets.iter().map(|target| Recipe::read(reader, spec, target)).collect::<Result<Vec<_>, _>>()?;
+        recipes.iter_mut().zip(profiles).for_each(|(recipe, adopted)| recipe.adopted = adopted);
         let (tokens, mut secrets) = read_tokens(reader, spec, &recipes)?;
         let people = spec.auth.as_ref().map(|auth| People::read(reader, auth, &mut secrets));
         let people = people.transpose()?.unwrap_or_default();
@@ -82,6 +88,7 @@ impl Gateway {
         for ready in gateway.targets.iter().filter_map(|target| target.ready().ok()) {
             gateway.check_tool_names(&ready)?;
         }
+        join_all(gateway.targets.iter().map(|target| gateway.keep_or_recall(target))).await;
         Ok(gateway)
     }
 
@@ -98,7 +105,13 @@ impl Gateway {
             self.check_tool_names(&ready).map_err(mismatch)?;
             Ok(Arc::new(ready))
         });
-        target.state.store(Arc::new(state.clone()));
+        if state.is_ok() || !target.is_recalled.load(Ordering::Relaxed) {
+            target.state.store(Arc::new(state.clone()));
+        }
+        if state.is_ok() {
+            target.is_recalled.store(false, Ordering::Relaxed);
+            self.keep_or_recall(target).await;
+        }
         state.map(drop)
     }
 
@@ -130,7 +143,12 @@ impl Target {
             Ok(description) => Ok(Arc::new(recipe.bind(description)?)),
             Err(waiting) => Err(waiting),
         };
-        Ok(Arc::new(Self { recipe, state: ArcSwap::from_pointee(state), monitor: Monitor::default() }))
+        Ok(Arc::new(Self {
+            recipe,
+            state: ArcSwap::from_pointee(state),
+            monitor: Monitor::default(),
+            is_recalled: false.into(),
+        }))
     }
 }
 
@@ -165,6 +183,7 @@ fn known_description(
 ) -> Result<Option<Arc<Description>>, LoadError> {
     let unchanged = |old: &Arc<Target>| -> Option<Stored> {
         let same_source = old.name() == recipe.spec.name && old.spec().openapi == recipe.spec.openapi;
+        let same_source = same_source && !old.is_recalled.load(Ordering::Relaxed);
         let ready = old.ready().ok().filter(|_| same_source && old.recipe.files.now() == old.recipe.files)?;
         Some((ready.catalog.shared_description(), old.recipe.files.clone()))
     };

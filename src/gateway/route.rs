@@ -95,18 +95,39 @@ impl Gateway {
         address: &[(&str, Option<&String>)],
         mut input: Input,
     ) -> Result<Output, Failure> {
-        let (arguments, view, apply) = (input.arguments(), input.view(), input.flag("apply"));
+        let (arguments, mut view, apply) = (input.arguments(), input.view(), input.flag("apply"));
         input.finish()?;
         let found = turn.subject.insert(found()?).clone();
-        let call = self.prepare_found(turn.caller, found, arguments)?;
+        let (call, asked) = if found.is_tailored_read() {
+            let (call, asked) = Box::pin(self.tailor(turn.caller, found, arguments, &mut view)).await?;
+            (call, Some(asked))
+        } else {
+            let entry = found.entry();
+            let given = (!entry.only_reads(entry.effect())).then(|| (found.clone(), arguments.clone()));
+            match (self.prepare_found(turn.caller, found, arguments), given) {
+                // Names in place of ids, and edits of lists, pass the check only once the planner has resolved them.
+                (Err(fault), Some((found, arguments))) if fault.code == Code::InvalidArguments => {
+                    return Box::pin(self.write(turn.caller, &found, arguments, apply))
+                        .await
+                        .map(|plan| self.output(plan));
+                }
+                (call, _) => (call?, None),
+            }
+        };
         if !call.is_read {
-            return Box::pin(self.write(call, apply)).await.map(|result| self.output(result));
+            return Box::pin(self.write(turn.caller, &call.found, call.arguments.clone(), apply))
+                .await
+                .map(|result| self.output(result));
         }
         let address = address.iter().filter_map(|(name, value)| Some(((*name).into(), (*value)?.as_str().into())));
         if self.manifest.spec.writes.journal_reads {
             Box::pin(self.journal_read(&call)).await?;
         }
-        call.send_now().await?.exchange().result(&view, &address.collect())
+        let address = address.collect();
+        match asked {
+            Some(asked) => Box::pin(self.tailored_result(&call, asked, &view, &address)).await,
+            None => call.send_now().await?.exchange().result(&view, &address),
+        }
     }
 
     /// A result that the gateway wrote itself. It may quote a description, which may quote a secret.

@@ -95,6 +95,7 @@ impl Gateway {
         }
         headline.insert("summary".into(), operation.summary.as_str().into());
         headline.insert("effect".into(), json!(entry.effect()));
+        headline.extend(entry.note().map(|note| ("note".into(), note.into())));
         if operation.deprecated {
             headline.insert("deprecated".into(), true.into());
         }

@@ -1,6 +1,9 @@
 //! One upstream API within a gateway: waiting for its description, or ready.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use arc_swap::ArcSwap;
 
@@ -17,6 +20,8 @@ pub struct Target {
     pub(super) recipe: Recipe,
     pub(super) state: ArcSwap<Result<Arc<Ready>, Waiting>>,
     pub(super) monitor: Monitor,
+    /// Whether its description is the last good one from the store, and still to be fetched.
+    pub(super) is_recalled: AtomicBool,
 }
 
 /// Why a target's description is not in use yet.
@@ -94,7 +99,10 @@ impl Ready {
     }
 
     /// What the manifest would have to say for a call with this effect to be offered.
-    pub(super) fn switch_missing(&self, entry: Entry<'_>, effect: Effect, destroys: bool) -> Option<&'static str> {
+    pub(super) fn switch_missing<'a>(&self, entry: Entry<'a>, effect: Effect, destroys: bool) -> Option<&'a str> {
+        if let Some(cause) = entry.switched_off() {
+            return Some(cause);
+        }
         if effect == Effect::Sensitive && !entry.sensitive_allowed() {
             return Some("it is sensitive, and the target's allowSensitive does not name it");
         }

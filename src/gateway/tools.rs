@@ -133,7 +133,8 @@ impl Gateway {
         let operation = entry.operation();
         let always_reads = entry.only_reads(entry.effect()) && !entry.varies();
         let outcome = if always_reads { "" } else { " Gives a plan." };
-        let description = format!("{} ({}){outcome}", clip(&operation.summary, 300), operation.key);
+        let note = entry.note().map(|note| format!("; {note}")).unwrap_or_default();
+        let description = format!("{} ({}{note}){outcome}", clip(&operation.summary, 300), operation.key);
         let mut schema = input_schema(ready.catalog.description(), operation, &ready.rules.supplied).into();
         self.masker.value(&mut schema, crate::call::SecretFields::Shown);
         let input_schema = if let Value::Object(schema) = schema { schema } else { Map::new() };

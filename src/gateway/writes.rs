@@ -13,7 +13,9 @@ mod recorded;
 mod review;
 mod rollback;
 mod runner;
+mod spread;
 mod survey;
+mod task;
 mod tools;
 mod webhook;
 
@@ -32,7 +34,7 @@ pub(super) use webhook::Webhook;
 use super::{Call, Gateway, Ready, call::Found};
 use crate::{
     auth::Caller,
-    call::{Code, Failure},
+    call::{Arguments, Code, Failure},
     catalog::Lookup,
     manifest::{Access, Metadata, WriteMode},
     plan::{Address, Change, Stale, Write},
@@ -41,18 +43,22 @@ use crate::{
 
 impl Gateway {
     /// Plans one write and, with `apply`, applies that plan.
-    pub(super) async fn write(&self, call: Call, apply: bool) -> Result<Value, Failure> {
+    pub(super) async fn write(
+        &self,
+        caller: &Caller,
+        found: &Found,
+        arguments: Arguments,
+        apply: bool,
+    ) -> Result<Value, Failure> {
         if apply {
-            if call.ready().writes.mode != WriteMode::Immediate {
+            if found.ready.writes.mode != WriteMode::Immediate {
                 return Err(Failure::new(Code::WritesDisabled, "`apply` needs writes.mode: immediate")
                     .hint("Call without `apply` for a plan."));
             }
-            may_write(&call.caller)?;
+            may_write(caller)?;
         }
-        self.write_one(&call.caller, call.change(), apply).await
-    }
-
-    async fn write_one(&self, caller: &Caller, change: Change, apply: bool) -> Result<Value, Failure> {
+        let address = Address { operation: found.entry().operation().key.clone(), arguments };
+        let change = Change { target: Some(found.target.name().into()), address, ..Change::default() };
         let plan = self.plan(caller, vec![change], None).await?;
         let kept = self.keep(caller, &plan).await?;
         let (Some(kept), true) = (&kept, apply) else { return Ok(self.page(caller, &plan, kept.as_ref(), 0)) };
@@ -119,12 +125,8 @@ fn may_write(caller: &Caller) -> Result<(), Failure> {
 }
 
 impl Call {
-    fn address(&self) -> Address {
+    pub(super) fn address(&self) -> Address {
         Address { operation: self.entry().operation().key.clone(), arguments: self.arguments.clone() }
-    }
-
-    fn change(&self) -> Change {
-        Change { target: Some(self.ready().name.to_string()), address: self.address(), ..Change::default() }
     }
 
     fn as_write(&self) -> Write<'_> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{KeyRef, Origin, WriteRule};
+use super::{ArgumentRule, KeyRef, Origin, ReplyRule, WriteRule};
 
 /// Rules about an API's operations and fields: written here, or in the one file or ConfigMap key
 /// that this names.
@@ -26,6 +26,12 @@ pub struct Policy {
     /// Rules about writes: what may change, what must exist, and how a change is seen and undone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub writes: Vec<WriteRule>,
+    /// Default arguments, and filters whose names must exist.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<ArgumentRule>,
+    /// Fields of replies that are hidden, masked or bounded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<ReplyRule>,
 }
 
 impl Policy {

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::AnyObject;
+use super::{AnyObject, Split, Task};
 
 /// Rules for some write operations. Of several that match, every restriction holds.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -45,6 +45,12 @@ pub struct WriteRule {
     /// The call that undoes the operation, such as one that restores from a trash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restore: Option<RuleCall>,
+    /// Plans a bulk call as one change for each of its ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
+    /// Follows the task that the operation starts, to the object that it makes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<Task>,
 }
 
 /// Rules for one field.
@@ -78,6 +84,9 @@ pub struct Reference {
     /// Lists them all, page by page. Needed for names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub list: Option<RuleCall>,
+    /// Lists further ones, such as those of a repository's owner. It may be refused, or answer 404.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub also_list: Option<RuleCall>,
     /// Reads one. The id is the last variable of its path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub read: Option<RuleCall>,
@@ -87,6 +96,9 @@ pub struct Reference {
     /// The field that holds its name. The default is `name`, or else `title`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// The field that holds its parent's id, where a list must hold the ancestors of its members.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
 }
 
 /// A call that the gateway makes on behalf of a write.
@@ -107,11 +119,17 @@ impl WriteRule {
     pub fn calls(&self) -> impl Iterator<Item = (String, &RuleCall)> {
         let references = self.fields.iter().filter_map(|(name, field)| Some((name, field.refers.as_ref()?)));
         let lookups = references.flat_map(|(name, refers)| {
-            [("list", &refers.list), ("read", &refers.read)]
+            [("list", &refers.list), ("alsoList", &refers.also_list), ("read", &refers.read)]
                 .map(|(key, call)| (format!("fields.{name}.refers.{key}"), call))
         });
         let own = [("read".to_owned(), &self.read), ("restore".to_owned(), &self.restore)];
-        own.into_iter().chain(lookups).filter_map(|(place, call)| Some((place, call.as_ref()?)))
+        let split = self.split.iter().map(|split| ("split.into".to_owned(), &split.into));
+        let task = self.task.iter().map(|task| ("task.read".to_owned(), &task.read));
+        own.into_iter()
+            .chain(lookups)
+            .filter_map(|(place, call)| Some((place, call.as_ref()?)))
+            .chain(split)
+            .chain(task)
     }
 }
 

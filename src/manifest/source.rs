@@ -119,6 +119,10 @@ pub struct Document {
 }
 
 impl Document {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
     /// Where the document is. `None` unless exactly one source is given.
     pub fn origin(&self) -> Option<Origin<'_>> {
         exactly_one([

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Document, Pace, Policy, Secret, Span, WritesOverride, source::holding_a_secret};
+use super::{Document, Pace, Policy, ProfileSource, Secret, Span, WritesOverride, source::holding_a_secret};
 
 /// One upstream API. A selector is `METHOD /path` (with `*` for any method or within a segment,
 /// and `**` for any segments), a tag, or an operationId.
@@ -15,7 +15,20 @@ use super::{Document, Pace, Policy, Secret, Span, WritesOverride, source::holdin
 pub struct Target {
     /// Names the target in tools, metrics and the journal.
     pub name: String,
-    /// The API's description: Swagger 2.0 or OpenAPI 3, JSON or YAML, gzipped or not.
+    /// The name of a built-in profile, which knows where the API's description is, how to sign in
+    /// and what is dangerous. All other fields can narrow it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("enum" = super::PROFILES.iter().map(|(name, _)| *name).collect::<Vec<_>>()))]
+    pub profile: Option<String>,
+    /// A profile of your own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile_from: Option<ProfileSource>,
+    /// The profile's switches to turn on. Each offers further writes, such as uploads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub switches: Vec<String>,
+    /// The API's description: Swagger 2.0 or OpenAPI 3, JSON or YAML, gzipped or not. Needed unless
+    /// a profile says where it is.
+    #[serde(default, skip_serializing_if = "Document::is_empty")]
     pub openapi: Document,
     /// The only origin that is called. A path in it replaces the description's base path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,9 +68,10 @@ pub struct Target {
     /// Exact keys or operationIds of sensitive operations to offer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allow_sensitive: Vec<String>,
-    /// `allow` lets through query and body keys that the description leaves out.
-    #[serde(default)]
-    pub undeclared_arguments: Undeclared,
+    /// `allow` lets through query and body keys that the description leaves out. The default
+    /// is the profile's, or else `refuse`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undeclared_arguments: Option<Undeclared>,
     /// Narrows spec.writes for this target.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub writes: Option<WritesOverride>,
@@ -72,6 +86,10 @@ pub struct Target {
 impl Target {
     pub fn is_per_person(&self) -> bool {
         self.credential.as_ref().is_some_and(|credential| credential.per_person)
+    }
+
+    pub fn has_profile(&self) -> bool {
+        self.profile.is_some() || self.profile_from.is_some()
     }
 }
 

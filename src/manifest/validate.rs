@@ -74,7 +74,8 @@ impl Spec {
         for target in &self.targets {
             let tls = target.tls.as_ref();
             let given = [
-                ("openapi", Some(target.openapi.origin())),
+                ("openapi", (!target.openapi.is_empty() || !target.has_profile()).then(|| target.openapi.origin())),
+                ("profileFrom", target.profile_from.as_ref().map(|source| source.origin())),
                 ("credential", target.credential.as_ref().filter(|given| !given.per_person).map(Credential::origin)),
                 ("policy", target.policy.as_ref().and_then(|policy| policy.origin()).map(Some)),
                 ("tls.ca", tls.and_then(|tls| Some(tls.ca.as_ref()?.origin()))),
@@ -159,6 +160,7 @@ impl Faults {
 
     fn target(&mut self, target: &Target) {
         let field = |name: &str| format!("targets[{}].{name}", target.name);
+        self.profile(target);
         self.url(&field("baseUrl"), target.base_url.as_ref());
         let plain = target.base_url.as_ref().is_none_or(|url| url.query().is_none() && url.fragment().is_none());
         self.unless(plain, &field("baseUrl"), "must hold no query or fragment");
@@ -185,6 +187,19 @@ impl Faults {
         if let Some(credential) = &target.credential {
             self.credential(&field("credential"), credential);
         }
+    }
+
+    fn profile(&mut self, target: &Target) {
+        let field = |name: &str| format!("targets[{}].{name}", target.name);
+        if let Some(name) = &target.profile {
+            let known: Vec<_> = super::PROFILES.iter().map(|(known, _)| *known).collect();
+            let cure = format!("there is no built-in profile `{name}`; there are {}", known.join(", "));
+            self.unless(known.contains(&&**name), &field("profile"), cure);
+            self.unless(target.profile_from.is_none(), &field("profile"), "give only one of profile and profileFrom");
+        }
+        let is_located = !target.has_profile() || target.base_url.is_some() || !target.openapi.is_empty();
+        self.unless(is_located, &field("baseUrl"), "give it (--base-url): the upstream itself serves the description");
+        self.unless(target.switches.is_empty() || target.has_profile(), &field("switches"), "they need a profile");
     }
 
     fn credential(&mut self, field: &str, credential: &Credential) {

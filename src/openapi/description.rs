@@ -98,6 +98,12 @@ impl Description {
         self.documents.text(first(&self.written(operation).operation, "description")).unwrap_or_default()
     }
 
+    /// What an overlay wants said of the operation wherever it is listed.
+    pub fn note(&self, operation: &Operation) -> Option<String> {
+        let note = self.documents.text(first(&self.written(operation).operation, "x-gatewright-note"))?;
+        Some(super::one_line(&note, 120).into())
+    }
+
     /// The names of the operation's parameters and of its body's own fields, and the first few values
     /// that each can take. They are read without its signature and not kept.
     pub fn argument_words(&self, operation: &Operation) -> Vec<String> {

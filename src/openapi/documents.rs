@@ -110,6 +110,10 @@ impl Documents {
         Some(Cursor { document: index, text: &document.text, node: &document.root })
     }
 
+    pub(super) fn located(&self) -> impl Iterator<Item = (&Url, &str)> {
+        self.given.iter().filter_map(|(url, document)| Some((url, &*document.as_ref().ok()?.text)))
+    }
+
     pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
         self.given.values().flatten().map(|document| &*document.text)
     }

@@ -4,6 +4,7 @@
 //! bodies and schemas are parsed when first asked for, and then kept.
 
 mod bodies;
+mod bundle;
 mod constraint;
 mod decimal;
 mod definitions;
@@ -28,6 +29,7 @@ mod tests;
 mod yaml;
 
 pub use bodies::essence;
+pub use bundle::Bundle;
 pub use constraint::{Types, Violation, allowed_values, same_value};
 pub use decimal::Decimal;
 pub use description::Description;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
-    Rules, Seen,
+    Names, Rules, Seen,
     values::{identity, is_hidden, members},
 };
 use crate::call::{Arguments, Failure};
@@ -39,6 +39,20 @@ impl Edits {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Completes each list whose members bring their ancestors, so that the diff shows what the
+    /// upstream will store. Says whether there was any.
+    pub fn complete(&self, arguments: &mut Arguments, rules: &Rules<'_>, names: &Names) -> bool {
+        let mut any = false;
+        for (field, _) in rules.references().filter(|(_, reference)| reference.parent.is_some()) {
+            let list = arguments.body.as_mut().and_then(|body| body.get_mut(field)?.as_array_mut());
+            if let Some((list, directory)) = list.zip(names.0.get(field)) {
+                let removed = self.0.iter().find(|edit| edit.field == field).map_or(&[][..], |edit| &edit.remove);
+                (*list, any) = (directory.with_ancestors(list, removed), true);
+            }
+        }
+        any
     }
 
     /// Puts the edited lists into the body.

@@ -17,6 +17,7 @@ pub struct Directory {
     names: HashMap<String, Option<String>>,
     /// By name in lower case, with the name as it is.
     ids: HashMap<String, Vec<(String, Value)>>,
+    parents: HashMap<String, Value>,
 }
 
 impl Directory {
@@ -25,6 +26,8 @@ impl Directory {
         let Some(id) = id.or(object.get(reference.id.as_deref().unwrap_or("id"))) else { return };
         let fields = reference.name.as_deref().map_or(vec!["name", "title", "login", "username"], |name| vec![name]);
         let name = fields.into_iter().find_map(|field| object[field].as_str());
+        let parent = reference.parent.as_ref().map(|field| &object[field]).filter(|parent| !parent.is_null());
+        self.parents.extend(parent.map(|parent| (identity(id), parent.clone())));
         if self.names.insert(identity(id), name.map(|name| clip(name, 80).into())).is_none()
             && let Some(name) = name
         {
@@ -34,6 +37,33 @@ impl Directory {
 
     pub fn has(&self, id: &Value) -> bool {
         self.names.contains_key(&identity(id))
+    }
+
+    /// The list as an upstream stores it where a child brings its ancestors, and goes with any of
+    /// them that is `removed`.
+    pub fn with_ancestors(&self, list: &[Value], removed: &[Value]) -> Vec<Value> {
+        let removed: Vec<_> = removed.iter().map(identity).collect();
+        let mut closed = indexmap::IndexMap::new();
+        let line = |id| {
+            std::iter::successors(Some(id), |id: &&Value| self.parents.get(&identity(id))).take(self.parents.len() + 1)
+        };
+        let kept: Vec<_> = list.iter().filter(|id| line(*id).all(|id| !removed.contains(&identity(id)))).collect();
+        for id in kept.iter().copied().chain(kept.iter().flat_map(|id| line(*id))) {
+            closed.entry(identity(id)).or_insert_with(|| id.clone());
+        }
+        closed.into_values().collect()
+    }
+
+    /// A name as the upstream spells it.
+    pub fn spelling(&self, field: &str, name: &str) -> Result<String, Failure> {
+        let alike = self.ids.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        match alike.iter().find(|(known, _)| known == name).or(alike.first()) {
+            Some((known, _)) => Ok(known.clone()),
+            None => {
+                let id = self.resolve(field, &name.into())?;
+                Ok(self.names.get(&identity(&id)).cloned().flatten().unwrap_or_else(|| name.into()))
+            }
+        }
     }
 
     /// The ids of those with exactly this name or, if there are none, with it in another case.

@@ -89,6 +89,13 @@ impl Address {
         Some(address)
     }
 
+    /// This call with the values of a write's reply. `None` if one of them is missing.
+    pub fn after(mut self, reply: &Value) -> Option<Self> {
+        let mut is_filled = true;
+        super::change::rewrite(&mut self.arguments, |arguments| is_filled = fill(arguments, &json!({"reply": reply})));
+        is_filled.then_some(self)
+    }
+
     /// This call with the last variable of its path set.
     #[must_use]
     pub fn of_item(&self, id: &Value) -> Self {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     call::{Arguments, Code, Failure},
     catalog::Entry,
-    manifest::{FieldRule, Reference, RuleCall, WriteRule},
+    manifest::{FieldRule, Reference, RuleCall, Task, WriteRule},
 };
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +50,15 @@ impl<'a> Rules<'a> {
         self.rules.iter().find_map(|rule| rule.restore.as_ref())
     }
 
+    pub fn task(&self) -> Option<&'a Task> {
+        self.rules.iter().find_map(|rule| rule.task.as_ref())
+    }
+
+    pub fn refuse_protected_argument(&self) -> Result<(), Failure> {
+        let refusal = |place| Err(Failure::new(Code::ProtectedValue, format!("{place} has a value that is protected")));
+        self.protected_argument.map_or(Ok(()), refusal)
+    }
+
     /// A rule that says no outweighs one that says yes.
     pub fn creates(&self) -> Option<bool> {
         self.rules.iter().filter_map(|rule| rule.creates).min()
@@ -57,9 +66,7 @@ impl<'a> Rules<'a> {
 
     /// Refuses what the rules forbid. `restating` is for a request that repeats fields as they are.
     pub fn enforce(&self, fields: &[Field], style: Style, restating: bool, names: &Names) -> Result<(), Failure> {
-        if let Some(place) = self.protected_argument {
-            return Err(Failure::new(Code::ProtectedValue, format!("{place} has a value that is protected")));
-        }
+        self.refuse_protected_argument()?;
         let restating = restating || style == Style::Replace;
         let written = || fields.iter().filter(move |field| field.changes() || !(restating || field.left_out));
         for writable in self.rules.iter().filter_map(|rule| rule.writable.as_ref()) {

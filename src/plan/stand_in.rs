@@ -36,6 +36,18 @@ fn visit(value: &mut Value, edit: &mut dyn FnMut(&mut Value) -> bool) {
     }
 }
 
+/// Gives each `{"$change": N}` the number that change N has now. One that `numbers` lacks gets 0.
+pub fn renumber(arguments: &mut Arguments, numbers: &[usize]) {
+    rewrite(arguments, |json| {
+        visit(json, &mut |value| {
+            let Some(given) = value.get_mut(KEY) else { return false };
+            let old = plain(given).parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+            *given = old.and_then(|old| numbers.get(old)).copied().unwrap_or(0).into();
+            true
+        });
+    });
+}
+
 impl StandIns {
     pub fn for_batch(changes: &[Change]) -> Self {
         let text = json!(changes).to_string();

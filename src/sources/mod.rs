@@ -1,6 +1,7 @@
 //! Loads manifests, descriptions and secrets, and tells when their files have changed.
 
 mod description;
+mod profile;
 mod watch;
 
 use std::{

@@ -6,6 +6,7 @@
 mod approvals;
 mod audit;
 mod credentials;
+mod descriptions;
 mod entry;
 mod export;
 mod grants;

@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("journal", include_str!("migrations/0001_journal.sql")),
     ("people", include_str!("migrations/0002_people.sql")),
     ("approvals", include_str!("migrations/0003_approvals.sql")),
+    ("descriptions", include_str!("migrations/0004_descriptions.sql")),
 ];
 
 /// Every commit reaches the disk before it returns, and what is erased is overwritten.

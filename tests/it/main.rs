@@ -8,6 +8,7 @@ mod layout;
 mod limits;
 mod oauth;
 mod policy;
+mod profiles;
 mod replies;
 mod routes;
 mod serving;

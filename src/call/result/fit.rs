@@ -23,6 +23,12 @@ pub(super) struct Truncated {
     fields_cut: Option<&'static str>,
 }
 
+/// The list or text that `offset` counts in, and how much of it one result may hold.
+pub(super) struct Chunk {
+    pub keys: Vec<String>,
+    pub most: usize,
+}
+
 /// The part of a list or text that a result holds.
 #[derive(Debug, Serialize)]
 struct Range {
@@ -41,9 +47,13 @@ impl Truncated {
     }
 }
 
+pub(super) fn is_list_name(name: &str) -> bool {
+    LIST_NAMES.contains(&name)
+}
+
 /// The member of a page that is named as its list of items.
 pub(super) fn named_list(page: &Map<String, Value>) -> Option<&String> {
-    page.iter().find(|(key, value)| value.is_array() && LIST_NAMES.contains(&key.as_str())).map(|(key, _)| key)
+    page.iter().find(|(key, value)| value.is_array() && is_list_name(key)).map(|(key, _)| key)
 }
 
 /// The keys that lead to what `offset` counts in: the list, text or map that is most of the body.
@@ -71,10 +81,17 @@ fn member<'a>(body: &'a mut Value, keys: &[String]) -> &'a mut Value {
 }
 
 /// Keeps as much of the body from `offset` on as fits in `room`, the account of it included.
-pub(super) fn window(body: &mut Value, offset: usize, room: usize) -> Result<Option<Truncated>, Failure> {
+pub(super) fn window(
+    body: &mut Value,
+    offset: usize,
+    room: usize,
+    chunk: Option<Chunk>,
+) -> Result<Option<Truncated>, Failure> {
     const ACCOUNT: usize = 200;
+    let most = chunk.as_ref().map_or(usize::MAX, |chunk| chunk.most);
+    let keys = chunk.map(|chunk| chunk.keys).or_else(|| main_part(body));
     // The keys on the way to the main part are never cut, so they must leave it room.
-    let Some(keys) = main_part(body).filter(|keys| json_size(keys) <= (room / 4).max(2 * MARK)) else {
+    let Some(keys) = keys.filter(|keys| json_size(keys) <= (room / 4).max(2 * MARK)) else {
         if offset > 0 {
             return Err(Failure::invalid("the reply holds no list or text for `offset` to count in"));
         }
@@ -90,12 +107,13 @@ pub(super) fn window(body: &mut Value, offset: usize, room: usize) -> Result<Opt
     let (unit, total, returned, kept) = match part {
         Value::String(text) => {
             let rest = text.char_indices().nth(offset).map_or("", |(at, _)| &text[at..]);
+            let rest = rest.char_indices().nth(most).map_or(rest, |(at, _)| &rest[..at]);
             let kept = prefix(rest, room.max(MARK));
             ("characters", text.chars().count(), kept.chars().count(), kept.into())
         }
         Value::Array(items) => {
             let total = items.len();
-            let mut kept = leading(items.into_iter().skip(offset), room, json_size);
+            let mut kept = leading(items.into_iter().skip(offset).take(most), room, json_size);
             cut |= kept.first_mut().is_some_and(|first| shrink(first, room.saturating_sub(2)));
             ("items", total, kept.len(), kept.into())
         }

@@ -66,7 +66,7 @@ fn reaches(value: &Value, path: &str) -> bool {
     }
 }
 
-fn prune(value: &mut Value, paths: &[&str]) {
+pub(in crate::call) fn prune(value: &mut Value, paths: &[&str]) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| prune(item, paths)),
         Value::Object(members) => members.retain(|key, member| {

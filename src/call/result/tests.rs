@@ -14,6 +14,7 @@ fn results(body: &Value, result_bytes: usize) -> Vec<Value> {
     let description = Description::parse(br#"{"openapi":"3.1.0","paths":{"/a":{"get":{}}}}"#.into()).unwrap();
     let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
     let exchange = Exchange {
+        rule: None,
         description: &description,
         signature: description.signature(&description.operations[0]),
         arguments: &Arguments::default(),

@@ -65,6 +65,7 @@ fn serve_arguments(flags: &GatewayFlags, spec: &Spec) -> anyhow::Result<Vec<Stri
     let paths = [
         ("-f", flags.manifest.as_deref()),
         ("--openapi", description.and_then(|document| document.file.as_deref())),
+        ("--profile", short.profile_file()),
         ("--credential-file", short.credential_file.as_deref()),
         ("--token-file", short.token.token_file.as_deref()),
         ("--keys-file", short.keys_file.as_deref()),
@@ -74,6 +75,8 @@ fn serve_arguments(flags: &GatewayFlags, spec: &Spec) -> anyhow::Result<Vec<Stri
     ];
     let values = [
         ("--openapi", description.and_then(|document| document.url.as_ref()).map(ToString::to_string)),
+        ("--profile", short.built_in_profile().map(Into::into)),
+        ("--switch", Some(short.switches.join(",")).filter(|names| !names.is_empty())),
         ("--base-url", short.base_url.as_ref().map(ToString::to_string)),
         ("--credential-env", short.credential_env.clone()),
         ("--token-env", short.token.token_env.clone()),

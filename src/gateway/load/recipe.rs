@@ -10,7 +10,7 @@ use crate::{
     call::{CheckRules, Code, Masker},
     catalog::Catalog,
     gateway::{Condition, LoadError, Ready, base_url, limits::Gate, own_credential::PerPerson, target::Waiting},
-    manifest::{self, Dispatcher, Limits, Origin, Policy, Secret, Spec, Writes},
+    manifest::{self, Adopted, Dispatcher, Limits, Origin, Policy, Secret, Spec, Writes},
     openapi::{Description, LARGEST_DOCUMENT, Location, SecurityScheme},
     sources::{Fetcher, Reader, Unavailable, Watched},
     upstream::{Client, SignIn, Signer, Tls, Upstream},
@@ -22,6 +22,7 @@ pub(in crate::gateway) struct Recipe {
     pub spec: manifest::Target,
     pub dispatchers: Vec<Dispatcher>,
     pub policy: Policy,
+    pub adopted: Option<Adopted>,
     pub secret: Option<SecretString>,
     /// Knows the secrets of the whole gateway.
     pub masker: Masker,
@@ -51,6 +52,7 @@ impl Recipe {
             dispatchers: spec.dispatchers.iter().filter(|dispatcher| dispatcher.serves(target)).cloned().collect(),
             secret: credential.map(|given| reader.secret(&field("credential"), given.origin())).transpose()?,
             policy: reader.policy(&field("policy"), &target.policy.clone().unwrap_or_default())?,
+            adopted: None,
             masker: Masker::default(),
             files: Watched::default(),
             gate: Arc::default(),
@@ -152,11 +154,13 @@ impl Recipe {
             sign_in = SignIn::choose(way, typical, &description.security_schemes, &base_url)
                 .map_err(|cause| LoadError::at(&self.field("credential"), cause))?;
         }
-        let health_check = spec.health_check.as_deref().map(|key| self.health_check(&description, key)).transpose()?;
         let dispatchers: Vec<_> = self.dispatchers.iter().collect();
-        let catalog = Catalog::new(description, spec, &self.policy, &dispatchers).map_err(|mismatch| {
-            LoadError(mismatch.0.iter().map(|fault| format!("spec.{fault}")).collect::<Vec<_>>().join("\n"))
-        })?;
+        let catalog = Catalog::with_profile(description, spec, &self.policy, &dispatchers, self.adopted.as_ref())
+            .map_err(|mismatch| {
+                LoadError(mismatch.0.iter().map(|fault| format!("spec.{fault}")).collect::<Vec<_>>().join("\n"))
+            })?;
+        let health_check =
+            spec.health_check.as_deref().map(|key| self.health_check(catalog.description(), key)).transpose()?;
 
         let fixed = spec
             .headers
@@ -166,7 +170,10 @@ impl Recipe {
         let client = self.client(&self.own_tls(&base_url), self.limits.reply_bytes)?;
         Ok(Ready {
             name: spec.name.as_str().into(),
-            rules: CheckRules { undeclared: spec.undeclared_arguments, supplied: supplied.collect() },
+            rules: CheckRules {
+                undeclared: spec.undeclared_arguments.unwrap_or_default(),
+                supplied: supplied.collect(),
+            },
             upstream: Upstream::new(client, base_url.as_str(), HeaderMap::from_iter(fixed)),
             base_url: base_url.as_str().trim_end_matches('/').into(),
             direct_tools: catalog.direct_tools().iter().cloned().collect(),

@@ -107,6 +107,11 @@ impl Gateway {
         self.ledger.store.get_or_try_init(open).await
     }
 
+    /// Whether a store is set up, or is made anyway for the journal.
+    pub(in crate::gateway) fn has_state(&self) -> bool {
+        self.ledger.source.location.is_some() || self.manifest.spec.writes.mode != WriteMode::Disabled
+    }
+
     /// Opens the store if the gateway needs one, so that a fault in its set-up shows at the start.
     /// A database that is merely away stops only the writes.
     pub async fn check_store(&self) -> Result<(), LoadError> {

@@ -13,7 +13,6 @@ use crate::{
     plan::{Account, Address, Directory, Names, Rules, Seen, Watch, lookup_by_id, members_mut, values_of},
 };
 
-const MOST_PAGES: usize = 400;
 /// Reads that one plan may spend on names that only make it easier to read.
 const COURTESY_READS: usize = 100;
 
@@ -46,7 +45,7 @@ impl Lookups {
 }
 
 fn key_of(target: &str, address: &Address, reference: &Reference) -> String {
-    json!([target, address, reference.id, reference.name]).to_string()
+    json!([target, address, reference.id, reference.name, reference.parent]).to_string()
 }
 
 impl Survey<'_> {
@@ -57,7 +56,8 @@ impl Survey<'_> {
         let rules = Rules::of(found.entry(), &write.arguments);
         for (field, reference) in rules.references() {
             let own_rules = || rules.fields().filter(|(name, _)| *name == field).map(|(_, rule)| rule);
-            let [list, read] = [&reference.list, &reference.read].map(|call| write.by_rule(catalog, call.as_ref()?));
+            let [list, also, read] = [&reference.list, &reference.also_list, &reference.read]
+                .map(|call| write.by_rule(catalog, call.as_ref()?));
             let mut fields = write.arguments.multipart.clone().map(Value::Object);
             let Some(body) = fields.as_mut().or(write.arguments.body.as_mut()) else { continue };
             let is_given = field.split('.').next().is_some_and(|first| body.get(first).is_some());
@@ -65,10 +65,13 @@ impl Survey<'_> {
             let unset = own_rules().find_map(|rule| rule.unset.as_ref());
             given.retain(|value| self.stand_ins.creator(value).is_none() && Some(&**value) != unset);
             let has_protected_names = own_rules().any(|rule| rule.protected.iter().any(Value::is_string));
-            let needs_list = has_protected_names || given.iter().any(|value| value.is_string());
+            let needs_list =
+                has_protected_names || reference.parent.is_some() || given.iter().any(|value| value.is_string());
             let key = match (&list, &read) {
                 _ if !is_given && !has_protected_names => continue,
-                (Some(list), _) if needs_list || read.is_none() => self.list(target, list, reference).await?,
+                (Some(list), _) if needs_list || read.is_none() => {
+                    self.list(target, list, also.as_ref(), reference).await?
+                }
                 (_, Some(read)) => {
                     let ids: Vec<_> = given.iter().map(|value| (**value).clone()).collect();
                     self.read_each(target, read, reference, ids).await?
@@ -152,10 +155,16 @@ impl Survey<'_> {
     }
 
     /// Reads a whole list, once. Only then is a name known to mean exactly one object.
-    async fn list(&mut self, target: &str, list: &Address, reference: &Reference) -> Result<String, Failure> {
+    async fn list(
+        &mut self,
+        target: &str,
+        list: &Address,
+        also: Option<&Address>,
+        reference: &Reference,
+    ) -> Result<String, Failure> {
         let key = key_of(target, list, reference);
         if !self.lookups.directories.contains_key(&key) {
-            let directory = self.read_pages(target, list, reference).await?;
+            let directory = self.gateway.directory(self.caller, target, list, also, reference).await?;
             self.lookups.directories.insert(key.clone(), directory.into());
         }
         let path = |address: &Address| {
@@ -168,25 +177,6 @@ impl Survey<'_> {
             }
         }
         Ok(key)
-    }
-
-    async fn read_pages(&self, target: &str, list: &Address, reference: &Reference) -> Result<Directory, Failure> {
-        let (mut directory, mut page) = (Directory::default(), list.clone());
-        for _ in 0..MOST_PAGES {
-            let call = self.gateway.prepare_read(self.caller, target, &page)?;
-            let sent = call.send().await?;
-            let (items, next) = sent.exchange().page()?;
-            items.iter().for_each(|item| directory.add(None, item, reference));
-            match next {
-                Some(arguments) => page.arguments = arguments,
-                None => return Ok(directory),
-            }
-        }
-        Err(Failure::new(
-            Code::TooLarge,
-            format!("`{}` has over {MOST_PAGES} pages to look a name up in", list.operation),
-        )
-        .hint("Give the id."))
     }
 }
 

@@ -40,7 +40,12 @@ impl Sight {
 
 impl Gateway {
     /// A call that is certain to change nothing, and to reveal no credential.
-    pub(super) fn prepare_read(&self, caller: &Caller, target: &str, address: &Address) -> Result<Call, Failure> {
+    pub(in crate::gateway) fn prepare_read(
+        &self,
+        caller: &Caller,
+        target: &str,
+        address: &Address,
+    ) -> Result<Call, Failure> {
         let call = self.prepare_planned(caller, target, address, false)?;
         if call.is_read && call.effect == Effect::Read {
             return Ok(call);

@@ -36,6 +36,7 @@ pub(super) fn all_at_once(mut faults: Vec<(usize, Failure)>, changes: usize) -> 
 
 impl Gateway {
     pub async fn plan(&self, caller: &Caller, changes: Vec<Change>, label: Option<String>) -> Result<Plan, Failure> {
+        let changes = self.spread(caller, changes)?;
         let count = changes.len();
         check_size(count, self.manifest.spec.writes.max_batch)?;
         let mut survey = Survey::new(self, caller, StandIns::for_batch(&changes));
@@ -186,9 +187,9 @@ impl Survey<'_> {
         if !unmet.is_empty() {
             return Err(stale_plan(stale_fields(&json!({"change": number}), &unmet)));
         }
-        if !edits.is_empty() {
-            let mut arguments = call.arguments.clone();
-            edits.apply(&mut arguments, &seen, &write.rules)?;
+        let mut arguments = call.arguments.clone();
+        edits.apply(&mut arguments, &seen, &write.rules)?;
+        if edits.complete(&mut arguments, &write.rules, &self.lookups.names(&sources)) || !edits.is_empty() {
             call = self.gateway.prepare_found(self.caller, call.found.clone(), arguments)?;
         }
         let step = self.step(&call, change, sources, None).await?;

@@ -129,8 +129,11 @@ impl<'a> Runner<'a> {
         self.replies.insert(number, Value::Null);
 
         let (failure, is_known) = match call.send().await {
-            Ok(sent) => match sent.exchange().succeeded() {
-                Ok(()) => return self.settle(number, &facts, &call, &sent, intent.account, &sight).await,
+            Ok(mut sent) => match sent.exchange().succeeded() {
+                Ok(()) => match gateway.follow_task(&call, &mut sent).await {
+                    Ok(()) => return self.settle(number, &facts, &call, &sent, intent.account, &sight).await,
+                    Err(failure) => (failure, true),
+                },
                 Err(failure) => self.judge(&step, failure, sent.reply.status, &intent.account, &sight.seen).await,
             },
             Err(fault) => (fault.failure, !fault.may_have_arrived),

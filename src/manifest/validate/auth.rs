@@ -134,7 +134,10 @@ impl Faults {
         for (list, names, known) in lists {
             let (field, Some(names)) = (format!("{field}.{list}"), names) else { continue };
             self.unless(!names.is_empty(), &field, "name at least one, or leave it out");
-            names.iter().for_each(|name| self.reference(&field, name, &known));
+            // A profile's dispatchers are checked once it has been read.
+            if list == "targets" || !spec.targets.iter().any(|target| target.has_profile()) {
+                names.iter().for_each(|name| self.reference(&field, name, &known));
+            }
         }
     }
 }

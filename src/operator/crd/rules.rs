@@ -27,6 +27,15 @@ pub fn all() -> Vec<(&'static str, Value)> {
         ("spec.targets[].baseUrl", url.clone()),
         // CEL cannot see `inline`, which has no type.
         ("spec.targets[].openapi", json!({"minProperties": 1, "maxProperties": 1})),
+        ("spec.targets[].profileFrom", json!({"minProperties": 1})),
+        (
+            "spec.targets[]",
+            cel([
+                ("has(self.openapi) || has(self.profile) || has(self.profileFrom)", "give openapi or a profile"),
+                ("has(self.openapi) || has(self.baseUrl)", "give baseUrl: the upstream itself serves the description"),
+                ("!has(self.profile) || !has(self.profileFrom)", "give only one of profile and profileFrom"),
+            ]),
+        ),
         ("spec.targets[].openapi.url", url.clone()),
         (
             "spec.targets[].credential",

@@ -84,6 +84,7 @@ pub fn result(input: &[u8]) -> bool {
     let (operation, arguments) = (&SHOP.operations[0], Arguments::default());
     let signature = SHOP.signature(operation);
     let exchange = Exchange {
+        rule: None,
         description: &SHOP,
         signature,
         arguments: &arguments,
