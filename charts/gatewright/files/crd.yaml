@@ -65,15 +65,46 @@ spec:
                   type: object
                   required:
                   - name
-                  - openapi
                   properties:
                     name:
                       description: Names the target in tools, metrics and the journal.
                       type: string
                       maxLength: 40
                       pattern: ^[A-Za-z0-9_-]+$
+                    profile:
+                      description: >-
+                        The name of a built-in profile, which knows where the API's description is, how
+                        to sign in and what is dangerous. All other fields can narrow it.
+                      type: string
+                      enum:
+                      - gitea
+                      - paperclip
+                      - paperless-ngx
+                    profileFrom:
+                      description: A profile of your own.
+                      type: object
+                      properties:
+                        configMapKeyRef:
+                          description: A key of a ConfigMap. Outside a cluster, the file NAME/KEY under --config-dir.
+                          type: object
+                          required:
+                          - name
+                          - key
+                          properties:
+                            name:
+                              description: The object's name.
+                              type: string
+                            key:
+                              description: The key within it.
+                              type: string
+                      minProperties: 1
+                    switches:
+                      description: The profile's switches to turn on. Each offers further writes, such as uploads.
+                      type: array
+                      items:
+                        type: string
                     openapi:
-                      description: "The API's description: Swagger 2.0 or OpenAPI 3, JSON or YAML, gzipped or not."
+                      description: "The API's description: Swagger 2.0 or OpenAPI 3, JSON or YAML, gzipped or not. Needed unless a profile says where it is."
                       type: object
                       properties:
                         url:
@@ -290,7 +321,7 @@ spec:
                       items:
                         type: string
                     undeclaredArguments:
-                      description: "`allow` lets through query and body keys that the description leaves out. The default is refuse."
+                      description: "`allow` lets through query and body keys that the description leaves out. The default is the profile's, or else `refuse`."
                       type: string
                       enum:
                       - refuse
@@ -443,6 +474,24 @@ spec:
                                                 has too need not be given.
                                               type: object
                                               x-kubernetes-preserve-unknown-fields: true
+                                        alsoList:
+                                          description: >-
+                                            Lists further ones, such as those of a repository's owner. It may be refused,
+                                            or answer 404.
+                                          type: object
+                                          required:
+                                          - operation
+                                          properties:
+                                            operation:
+                                              description: Its key or operationId.
+                                              type: string
+                                            arguments:
+                                              description: >-
+                                                Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                                create, `$reply.id` stands for that value of the write. Path variables that the write
+                                                has too need not be given.
+                                              type: object
+                                              x-kubernetes-preserve-unknown-fields: true
                                         read:
                                           description: Reads one. The id is the last variable of its path.
                                           type: object
@@ -464,6 +513,11 @@ spec:
                                           type: string
                                         name:
                                           description: The field that holds its name. The default is `name`, or else `title`.
+                                          type: string
+                                        parent:
+                                          description: >-
+                                            The field that holds its parent's id, where a list must hold the ancestors of
+                                            its members.
                                           type: string
                                     readAs:
                                       description: >-
@@ -521,6 +575,189 @@ spec:
                                       has too need not be given.
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
+                              split:
+                                description: Plans a bulk call as one change for each of its ids.
+                                type: object
+                                required:
+                                - each
+                                - into
+                                properties:
+                                  each:
+                                    description: The field of the body that lists the ids.
+                                    type: string
+                                  into:
+                                    description: The change for one of them. The id is the last variable of its path.
+                                    type: object
+                                    required:
+                                    - operation
+                                    properties:
+                                      operation:
+                                        description: Its key or operationId.
+                                        type: string
+                                      arguments:
+                                        description: >-
+                                          Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                          create, `$reply.id` stands for that value of the write. Path variables that the write
+                                          has too need not be given.
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                              task:
+                                description: Follows the task that the operation starts, to the object that it makes.
+                                type: object
+                                required:
+                                - read
+                                - state
+                                - succeeded
+                                - failed
+                                - id
+                                properties:
+                                  read:
+                                    description: Reads the task, as an object or as a list of one. `$reply` is the write's reply.
+                                    type: object
+                                    required:
+                                    - operation
+                                    properties:
+                                      operation:
+                                        description: Its key or operationId.
+                                        type: string
+                                      arguments:
+                                        description: >-
+                                          Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                          create, `$reply.id` stands for that value of the write. Path variables that the write
+                                          has too need not be given.
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                  state:
+                                    description: The field of the task that holds its state.
+                                    type: string
+                                  succeeded:
+                                    description: The states in which it has succeeded.
+                                    type: array
+                                    items:
+                                      type: string
+                                  failed:
+                                    description: The states in which it has failed.
+                                    type: array
+                                    items:
+                                      type: string
+                                  id:
+                                    description: The field that holds the id of what it made. A dot leads into an object.
+                                    type: string
+                                  timeout:
+                                    description: How long to wait for it. The default is 5m.
+                                    type: string
+                                    maxLength: 32
+                                    pattern: ^([0-9]+(ms|s|m|h|d|day|days) ?)+$
+                        arguments:
+                          description: Default arguments, and filters whose names must exist.
+                          type: array
+                          items:
+                            description: Rules for the arguments of some operations.
+                            type: object
+                            required:
+                            - operations
+                            properties:
+                              operations:
+                                description: Selectors of the operations.
+                                type: array
+                                items:
+                                  type: string
+                              defaults:
+                                description: "Values for the arguments that a call leaves out, such as `query.page_size: 25`."
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              names:
+                                description: >-
+                                  Query parameters of a read that name other objects. A name that nothing has is
+                                  refused.
+                                type: object
+                                additionalProperties:
+                                  description: Where the objects that a query parameter names are listed.
+                                  type: object
+                                  required:
+                                  - list
+                                  properties:
+                                    list:
+                                      description: Lists them all, page by page.
+                                      type: object
+                                      required:
+                                      - operation
+                                      properties:
+                                        operation:
+                                          description: Its key or operationId.
+                                          type: string
+                                        arguments:
+                                          description: >-
+                                            Its argument groups. A text such as `$path.id`, `$body.name` or, after a
+                                            create, `$reply.id` stands for that value of the write. Path variables that the write
+                                            has too need not be given.
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                    sendsNames:
+                                      description: >-
+                                        The parameter takes names, joined by commas. By default it takes one id, which
+                                        the gateway puts in place of a name.
+                                      type: boolean
+                        replies:
+                          description: Fields of replies that are hidden, masked or bounded.
+                          type: array
+                          items:
+                            description: >-
+                              What is shown of the JSON replies of some operations. Of several rules that
+                              match, all hold.
+                            type: object
+                            required:
+                            - operations
+                            properties:
+                              operations:
+                                description: Selectors of the operations.
+                                type: array
+                                items:
+                                  type: string
+                              show:
+                                description: >-
+                                  The fields of the object, or of each item of a list, that a call without
+                                  `select` gives.
+                                type: array
+                                items:
+                                  type: string
+                              fieldsParameter:
+                                description: >-
+                                  The query parameter by which the upstream itself selects fields. With `show`,
+                                  only those that are needed are fetched.
+                                type: string
+                              hide:
+                                description: Fields, at any depth, that are left out unless `select` names them.
+                                type: array
+                                items:
+                                  type: string
+                              mask:
+                                description: Fields, at any depth, whose values are never shown.
+                                type: array
+                                items:
+                                  type: string
+                              bounds:
+                                description: >-
+                                  The most characters or items of a field, at any depth. `.` is a reply that is a
+                                  list.
+                                type: object
+                                additionalProperties:
+                                  type: integer
+                                  minimum: 0
+                              private:
+                                description: >-
+                                  Fields of private text. A result that holds one says so, and the command line
+                                  warns.
+                                type: array
+                                items:
+                                  type: string
+                  x-kubernetes-validations:
+                  - rule: has(self.openapi) || has(self.profile) || has(self.profileFrom)
+                    message: give openapi or a profile
+                  - rule: has(self.openapi) || has(self.baseUrl)
+                    message: "give baseUrl: the upstream itself serves the description"
+                  - rule: "!has(self.profile) || !has(self.profileFrom)"
+                    message: give only one of profile and profileFrom
                 maxItems: 64
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
