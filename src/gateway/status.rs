@@ -8,6 +8,9 @@ pub struct Status {
     pub ready: bool,
     /// Whether a changed file was refused, so that the last good one is still in force.
     pub reload_failed: bool,
+    /// Why the store cannot be used, where the gateway needs one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub store_fault: Option<String>,
     pub targets: Vec<TargetStatus>,
 }
 

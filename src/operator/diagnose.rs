@@ -160,7 +160,10 @@ pub fn degradations(report: &Report) -> impl Iterator<Item = Problem> {
     let stale = "a changed Secret or ConfigMap does not load, so the pods keep its last good content; \
                  mend it, which `gatewright check` helps with";
     let reload = report.reload_failed.then(|| Reason::ReloadRefused.because(stale));
-    report.targets.iter().filter_map(target_problem).chain(reload)
+    let store = report.store_fault.as_ref().map(|fault| {
+        Reason::StoreUnavailable.because(format!("nobody can write or sign in, because {fault}; check spec.state"))
+    });
+    report.targets.iter().filter_map(target_problem).chain(store).chain(reload)
 }
 
 pub fn deployment_problems(deployment: &Seen) -> impl Iterator<Item = Problem> {

@@ -24,6 +24,7 @@ pub enum Reason {
     UpstreamUnreachable,
     TlsVerificationFailed,
     CredentialRefused,
+    StoreUnavailable,
     ReloadRefused,
     ProgressDeadlineExceeded,
 }

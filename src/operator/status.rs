@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::{
+    build::troubles_yaml,
     diagnose::{self, PodView},
     kinds::GATEWAY_LABEL,
     problem::{Problem, Reason},
@@ -73,10 +74,11 @@ pub fn status(gateway: &McpGateway, observed: &Observed, now: &str) -> Status {
         ("Available", available),
         ("Degraded", observed.degraded()),
     ];
-    let conditions = verdicts.map(|(kind, Verdict { holds, reason, mut message })| {
+    let conditions = verdicts.map(|(kind, Verdict { holds, reason, message })| {
         let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
         let unchanged = gateway.status.condition(kind).filter(|before| before.status == status);
         let since = unchanged.and_then(|before| before.last_transition_time.as_deref()).unwrap_or(now);
+        let mut message = message.replace(troubles_yaml, " ");
         message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
         Condition {
             kind: kind.into(),

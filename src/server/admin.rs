@@ -42,6 +42,7 @@ async fn scrape(State(live): State<Arc<Live>>) -> impl IntoResponse {
 
 async fn status(State(live): State<Arc<Live>>) -> Json<Status> {
     let gateway = live.gateway();
-    let targets = gateway.conditions(Duration::from_secs(1)).await;
-    Json(Status { ready: gateway.is_ready(), reload_failed: live.reload_failed(), targets })
+    let (targets, store_fault) =
+        tokio::join!(gateway.conditions(Duration::from_secs(1)), gateway.clone().store_fault(Duration::from_secs(3)));
+    Json(Status { ready: gateway.is_ready(), reload_failed: live.reload_failed(), store_fault, targets })
 }

@@ -55,7 +55,8 @@ def traefik() -> Iterator[None]:
 def postgres() -> Iterator[str]:
     """Yields the URL of an empty database."""
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    with tempfile.TemporaryDirectory() as folder:
+    # TMPDIR may be closed to the database's own user.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         shutil.chown(folder, "postgres")
         initdb: list[Argument] = [programs / "initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", folder]
         subprocess.run(initdb, user="postgres", cwd="/", check=True)

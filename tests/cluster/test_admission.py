@@ -9,13 +9,19 @@ from .kube import GATEWAYS, CommandError, Namespace, eventually, gateway, secret
 DRY_RUN = ("--dry-run=server",)
 POSTGRES = {"postgres": secret_key("db", "uri")}
 INGRESS = {"host": "mcp.test", "ingress": {"tlsSecretName": "tls"}}
+USER = {"name": "me", "passwordHash": "$argon2id$"}
+OIDC = {"issuer": "https://id.test", "clientId": "mcp", "people": [{"claim": "sub", "value": "*"}]}
 
+ADMITTED = [
+    gateway("a", expose={"host": "mcp.test", "ingress": {}, "tlsEndsEarlier": True}),
+    gateway("b", auth={"oauth": {"jwt": {"issuer": "https://id.test"}}}, expose=INGRESS),
+    gateway("c", auth={"users": [USER]}, state={"volume": {}}, targets=[small_target(credential={"perPerson": True})]),
+]
 REFUSED: list[tuple[Json, str]] = [
     (gateway("a", auth=None), "needs auth"),
     (gateway("a", auth={}), "at least one token"),
     (gateway("a", auth={"tokens": [{"name": "me"}]}), "secretKeyRef: Required"),
     (gateway("a", auth={"users": [{"name": "ada"}]}, state={"volume": {}}), "one of secretKeyRef and passwordHash"),
-    (gateway("a", auth={"users": [{"name": "ada", "passwordHash": "x"}]}), "people need state"),
     (gateway("a", targets=[small_target(credential={"header": "X-Key"})]), "one of secretKeyRef and perPerson"),
     (gateway("a", targets=[]), "at least 1 items"),
     (gateway("a", targets=[small_target(), small_target()]), "Duplicate value"),
@@ -27,6 +33,11 @@ REFUSED: list[tuple[Json, str]] = [
     (gateway("a", dispatchers=[{"name": "health", "resources": ["a"]}]), "built-in tool"),
     (gateway("a", dispatchers=[{"name": "d"}]), "give resources or include"),
     (gateway("a", writes={"mode": "planned"}), "writes need state"),
+    (gateway("a", auth={"users": [USER]}), "OAuth and users need state"),
+    (gateway("a", auth={"oauth": {"oidc": OIDC}}, expose=INGRESS), "OAuth and users need state"),
+    (gateway("a", auth={"users": [USER], "oauth": {}}, state={"volume": {}}), "give expose or publicUrl"),
+    (gateway("a", targets=[small_target(credential={"header": "X-Key"})]), "one of secretKeyRef and perPerson"),
+    (gateway("a", writes={"journalReads": True}), "journalReads needs state"),
     (gateway("a", state={"volume": {}}, replicas=2), "serves one replica"),
     (gateway("a", state=POSTGRES), "needs keys"),
     (gateway("a", state={}), "exactly one of postgres and volume"),
@@ -40,7 +51,7 @@ REFUSED: list[tuple[Json, str]] = [
 
 
 def test_a_faulty_resource_is_refused_with_the_reason(ns: Namespace) -> None:
-    ns.apply(gateway("a", expose={"host": "mcp.test", "ingress": {}, "tlsEndsEarlier": True}), flags=DRY_RUN)
+    ns.apply(*ADMITTED, flags=DRY_RUN)
     for faulty, reason in REFUSED:
         with pytest.raises(CommandError, match=reason):
             ns.apply(faulty, flags=DRY_RUN)

@@ -16,13 +16,16 @@ from .kube import GATEWAYS, PATIENCE, Namespace, description, eventually, gatewa
 
 @pytest.mark.anyio
 async def test_a_client_reads_a_repository_through_the_service(ns: Namespace) -> None:
-    dispatcher = {"name": "code", "include": ["GET /repos/search", "GET /repos/{owner}/{repo}"]}
+    # Text that was once decoded wrongly has characters that YAML forbids.
+    about = "The team\xe2\x80\x99s repositories"
+    dispatcher = {"name": "code", "description": about, "include": ["GET /repos/search", "GET /repos/{owner}/{repo}"]}
     ns.apply(gateway("git", targets=[gitea_target()], dispatchers=[dispatcher]))
     ns.kubectl("wait", "--for=condition=Ready", f"{GATEWAYS}/git", f"--timeout={PATIENCE}s")
 
+    targets = [{"name": "git", "operations": 2, "state": "Ok"}]
+    eventually(lambda: ns.get(GATEWAYS, "git")["status"]["targets"] == targets)
     status = ns.await_condition("git", "Degraded", "False")
     assert status["url"] == f"http://git.{ns.name}.svc:8080/mcp"
-    assert status["targets"] == [{"name": "git", "operations": 2, "state": "Ok"}]
     heading, row = (line.split() for line in ns.kubectl("get", "mcpgw").splitlines())
     assert heading == ["NAME", "READY", "REASON", "URL", "REPLICAS", "AGE"]
     assert row[:5] == ["git", "True", "Serving", status["url"], "1"]

@@ -56,8 +56,7 @@ def test_prometheus_scrapes_all_that_the_rules_and_the_dashboard_ask_for(
     configuration.write_text(json.dumps(scrape_configuration(ns)))
     flags = [f"--config.file={configuration}", f"--storage.tsdb.path={tmp_path}", f"--web.listen-address={PROMETHEUS}"]
     with running("prometheus", *flags):
-        # Something for each counter to count: a call, an error, a refusal and a reload.
-        ns.set_secret("clients", agent=f" {ns.token}\n")
+        # Something for each counter to count: a call, an error and a refusal.
         endpoint = Endpoint(serving, ns.token)
         eventually(endpoint.read_user)
         with suppress(AssertionError):

@@ -41,6 +41,8 @@ def test_a_plan_made_on_one_replica_is_applied_on_the_other(ns: Namespace, tmp_p
         assert applied["outcome"] == "applied"
         assert labels_in_gitea().count(ns.name) == 1
         assert applied["run"] in str(one.call("list_runs"))
+        ns.await_condition("git", "Degraded", "False")
+    ns.await_problem("git", "StoreUnavailable", "check spec.state", kind="Degraded")
 
 
 def test_a_volume_outlives_its_gateway(ns: Namespace) -> None:

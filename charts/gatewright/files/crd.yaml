@@ -1553,10 +1553,15 @@ spec:
               message: "a gateway in a cluster needs auth: without it, any pod could use its credentials"
             - rule: has(self.state) || self.?writes.?mode.orValue('disabled') == 'disabled'
               message: "writes need state for their plans and journal: give state.volume or state.postgres"
+            - rule: has(self.state) || !self.?writes.?journalReads.orValue(false)
+              message: "journalReads needs state for the journal: give state.volume or state.postgres"
             - rule: >-
-                has(self.state) || !((self.?auth.?users.hasValue() && self.auth.users.size() >
-                0) || self.?auth.?oauth.?oidc.hasValue())
-              message: "people need state for their sessions and tokens: give state.volume or state.postgres"
+                has(self.state) || self.?auth.?users.orValue([]).size() == 0 &&
+                !self.?auth.?oauth.?oidc.hasValue() && (!self.?auth.?oauth.hasValue() ||
+                has(self.auth.oauth.jwt))
+              message: "OAuth and users need state for their grants and sessions: give state.volume or state.postgres"
+            - rule: "!self.?auth.?oauth.hasValue() || has(self.publicUrl) || has(self.expose)"
+              message: "auth.oauth needs the gateway's public address: give expose or publicUrl"
             - rule: "!self.?state.?volume.hasValue() || self.?replicas.orValue(1) <= 1"
               message: "SQLite on state.volume serves one replica: use state.postgres for several"
             - rule: "!self.?state.?postgres.hasValue() || has(self.keys)"

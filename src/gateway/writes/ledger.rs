@@ -115,8 +115,7 @@ impl Gateway {
     /// Opens the store if the gateway needs one, so that a fault in its set-up shows at the start.
     /// A database that is merely away stops only the writes.
     pub async fn check_store(&self) -> Result<(), LoadError> {
-        let writes = self.manifest.spec.writes;
-        if writes.mode == WriteMode::Disabled && !writes.journal_reads && !self.has_people() {
+        if !self.needs_store() {
             return Ok(());
         }
         match self.store().await {
@@ -125,6 +124,27 @@ impl Gateway {
             Ok(_) => {}
         }
         Ok(())
+    }
+
+    fn needs_store(&self) -> bool {
+        let writes = self.manifest.spec.writes;
+        writes.mode != WriteMode::Disabled || writes.journal_reads || self.has_people()
+    }
+
+    /// Why the store cannot be used now, if the gateway needs one.
+    pub async fn store_fault(self: Arc<Self>, patience: Duration) -> Option<String> {
+        if !self.needs_store() {
+            return None;
+        }
+        // A task of its own, so that giving up does not cut a migration short.
+        let probe = tokio::spawn(async move {
+            let head = async { self.store().await?.head().await };
+            head.await.err().map(|cause| self.masker.text(&cause.to_string()).into_owned())
+        });
+        match tokio::time::timeout(patience, probe).await {
+            Ok(Ok(fault)) => fault,
+            _ => Some(StoreError::Away.to_string()),
+        }
     }
 
     /// Stops each run before its next write, and waits until it has recorded that.

@@ -91,6 +91,7 @@ impl Blueprint<'_> {
         }
         let metadata = json!({"name": self.gateway.name(), "namespace": self.gateway.namespace()});
         let text = json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "spec": spec}).to_string();
+        let text = escaped_for_yaml(&text);
         let name = format!("{}-{}", self.gateway.name(), digest(&text));
         self.named(Kind::ConfigMap, name, json!({"immutable": true, "data": {MANIFEST_KEY: text}}))
     }
@@ -179,6 +180,23 @@ fn given(mut object: Value) -> Value {
         fields.retain(|_, value| !value.is_null() && *value != json!([]));
     }
     object
+}
+
+/// An apply is read as YAML, and so is the manifest. YAML refuses or folds some characters that
+/// JSON leaves bare, and descriptions that were once decoded wrongly are full of them.
+fn escaped_for_yaml(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match troubles_yaml(letter) {
+            true => escaped += &format!("\\u{:04x}", u32::from(letter)),
+            false => escaped.push(letter),
+        }
+    }
+    escaped
+}
+
+pub fn troubles_yaml(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 fn unless_empty(map: &BTreeMap<String, String>) -> Option<&BTreeMap<String, String>> {

@@ -42,7 +42,7 @@ pub fn all() -> Vec<(&'static str, Value)> {
             cel([
                 (
                     "[has(self.header) || has(self.prefix), has(self.query), has(self.cookie), has(self.username), \
-                 has(self.oauth)].filter(given, given).size() <= 1",
+                     has(self.oauth)].filter(given, given).size() <= 1",
                     "give only one of header (with prefix), query, cookie, username and oauth",
                 ),
                 (
@@ -72,7 +72,7 @@ pub fn all() -> Vec<(&'static str, Value)> {
             "spec.auth",
             cel([(
                 "(has(self.tokens) && self.tokens.size() > 0) || (has(self.users) && self.users.size() > 0) \
-             || self.?oauth.?oidc.hasValue() || self.?oauth.?jwt.hasValue()",
+                 || self.?oauth.?oidc.hasValue() || self.?oauth.?jwt.hasValue()",
                 "give at least one token or user, or oauth.oidc or oauth.jwt",
             )]),
         ),
@@ -115,8 +115,18 @@ fn whole_spec() -> Value {
             "writes need state for their plans and journal: give state.volume or state.postgres",
         ),
         (
-            "has(self.state) || !((self.?auth.?users.hasValue() && self.auth.users.size() > 0) || self.?auth.?oauth.?oidc.hasValue())",
-            "people need state for their sessions and tokens: give state.volume or state.postgres",
+            "has(self.state) || !self.?writes.?journalReads.orValue(false)",
+            "journalReads needs state for the journal: give state.volume or state.postgres",
+        ),
+        (
+            // Tokens of an outside issuer are checked with nothing stored.
+            "has(self.state) || self.?auth.?users.orValue([]).size() == 0 && !self.?auth.?oauth.?oidc.hasValue() \
+             && (!self.?auth.?oauth.hasValue() || has(self.auth.oauth.jwt))",
+            "OAuth and users need state for their grants and sessions: give state.volume or state.postgres",
+        ),
+        (
+            "!self.?auth.?oauth.hasValue() || has(self.publicUrl) || has(self.expose)",
+            "auth.oauth needs the gateway's public address: give expose or publicUrl",
         ),
         (
             "!self.?state.?volume.hasValue() || self.?replicas.orValue(1) <= 1",

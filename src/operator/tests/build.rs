@@ -60,6 +60,15 @@ fn the_pods_manifest_is_one_that_serve_takes() {
 }
 
 #[test]
+fn any_text_reaches_the_pods_as_it_is() {
+    let text: String = ('\0'..='\u{a0}').chain("\u{2028}\u{feff}\u{ffff}😀\n--- ".chars()).collect();
+    let desired = build(json!({"dispatchers": [{"name": "d", "resources": ["a"], "description": text}]}));
+    let manifest = desired.the(Kind::ConfigMap).unwrap()["data"]["manifest.json"].as_str().unwrap();
+    assert!(!manifest.contains(char::is_control));
+    assert_eq!(Manifest::parse(manifest.as_bytes()).unwrap().spec.dispatchers[0].description, Some(text));
+}
+
+#[test]
 fn only_a_change_that_pods_read_restarts_them() {
     let plain = build(json!({})).revision;
     assert_eq!(plain, build(json!({"replicas": 5, "networkPolicy": {}, "serviceMonitor": {}})).revision);

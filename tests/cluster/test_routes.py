@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from support import Json
+from support import BINARY, Json
 
 from .calls import Endpoint, steady_calls
 from .kube import PATIENCE, Namespace, command, eventually, gateway, resource, secret_key
@@ -113,3 +113,25 @@ def test_no_call_fails_through_an_ingress_or_an_http_route(ns: Namespace, trust:
 
     ns.apply(gateway("wrong-host", replicas=0, expose={**EXPOSED["by-route"], "host": "other.test"}))
     ns.await_problem("wrong-host", "RouteRefused", "NoMatchingListenerHostname")
+
+
+def test_a_route_also_carries_sign_in_and_the_console(ns: Namespace, trust: ssl.SSLContext) -> None:
+    ns.set_secret("clients", me=command(BINARY, "password", stdin=secrets.token_hex(16)))
+    auth = {"users": [{"name": "me", **secret_key("clients", "me")}]}
+    ns.apply(gateway("people", auth=auth, state={"volume": {}}, expose=EXPOSED["by-ingress"]))
+    ns.await_ready("people")
+
+    def get(path: str) -> httpx2.Response:
+        host = "ingress.test"
+        with httpx2.Client(verify=trust, timeout=60, trust_env=False, headers={"Host": host}) as client:
+            try:
+                return client.get(f"https://{node_address()}{path}", extensions={"sni_hostname": host})
+            except httpx2.HTTPError as error:
+                raise AssertionError(repr(error)) from error
+
+    eventually(lambda: get("/.well-known/oauth-protected-resource/mcp").is_success)
+    server = get("/.well-known/oauth-authorization-server").json()
+    assert server["issuer"] == "https://ingress.test"
+    for page in (httpx2.URL(server["authorization_endpoint"]).path, "/console"):
+        assert get(page).status_code < 404
+    assert get("/metrics").status_code == 404
