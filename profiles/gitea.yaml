@@ -70,11 +70,19 @@ actions:
   DELETE /repos/{owner}/{repo}/contents/{filepath}: delete_file
   GET /repos/{owner}/{repo}/raw/{filepath}: read_file
   GET /repos/{owner}/{repo}/pulls/{index}.{diffType}: get_diff
+  GET /repos/{owner}/{repo}/issues/{index}/comments: comments.list
+  POST /repos/{owner}/{repo}/issues/{index}/comments: comments.create
+  GET /repos/{owner}/{repo}/issues/comments: comments.list_for_repo
+  GET /repos/{owner}/{repo}/issues/comments/{id}: comments.retrieve
+  PATCH /repos/{owner}/{repo}/issues/comments/{id}: comments.update
+  DELETE /repos/{owner}/{repo}/issues/comments/{id}: comments.delete
   GET /repos/{owner}/{repo}/reviewers: pulls.list_reviewers
 
 exclude:
   - /admin/**
   - /users/*/tokens/**
+  # Deprecated twins of `comments.update` and `comments.delete`.
+  - /repos/*/*/issues/{index}/comments/{id}
 
 overlay:
   # They would make an administrator's token act as another user. A scheme's name is never an argument, so these

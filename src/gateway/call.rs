@@ -249,7 +249,7 @@ impl Call {
 
     /// This call, with a reply that the gateway has put together.
     pub(super) fn answered(&self, reply: Reply) -> Sent<'_> {
-        Sent { call: self, reply, masker: self.ready().signer.masker() }
+        Sent { call: self, reply, masker: self.masker() }
     }
 
     /// Sends it: a read as often as it takes, and a write once. Whether a write may be sent is for

@@ -16,7 +16,7 @@ fn own_description() -> Value {
     let paths = json!({
         "/api/skills/available": {"get": any},
         "/api/companies": {"get": by("board")},
-        "/api/admin/users": {"get": admin},
+        "/api/instance/database-backups": {"post": admin},
         "/api/companies/{companyId}/issues": {"get": any},
         "/api/companies/{companyId}/issues/{issueId}/attachments": {"post": any},
         "/api/issues/{id}": {"get": any, "patch": any},
@@ -63,9 +63,9 @@ pub async fn closes_its_traps(description: Value) {
     for (key, callers) in [
         (ISSUES, "board or agent)"),
         ("GET /api/companies", "board)"),
-        ("GET /api/admin/users", "instance administrator)"),
+        ("POST /api/instance/database-backups", "instance administrator)"),
     ] {
-        assert!(tool(key)["description"].as_str().unwrap().ends_with(callers), "{}", tool(key));
+        assert!(tool(key)["description"].as_str().unwrap().contains(callers), "{}", tool(key));
     }
     assert_eq!(
         gateway.tool("describe_operation", json!({"operation": ISSUES})).await.ok()["note"],

@@ -173,7 +173,8 @@ impl Archive {
 
     fn answer(&mut self, request: &Received) -> Response {
         let segments: Vec<_> = request.path.trim_matches('/').split('/').skip(1).collect();
-        if !request.path.ends_with('/') {
+        let is_known = |kind: &&str| matches!(*kind, "documents" | "trash" | "tasks") || blank(kind).is_some();
+        if !request.path.ends_with('/') || !segments.first().is_some_and(is_known) {
             return reply(302, &[("location", "/accounts/login/")], "");
         }
         if !matches!(request.header("accept"), Some("application/json; version=10")) {
@@ -186,9 +187,9 @@ impl Archive {
         }
         match segments[..] {
             ["documents" | "trash" | "tasks", ..] => self.answer_for_documents(request, &segments),
-            [kind] if blank(kind).is_some() => self.answer_for_collection(request, kind),
-            [kind, id] if blank(kind).is_some() => self.answer_for_object(request, kind, id.parse().unwrap()),
-            _ => reply(302, &[("location", "/accounts/login/")], ""),
+            [kind] => self.answer_for_collection(request, kind),
+            [kind, id] => self.answer_for_object(request, kind, id.parse().unwrap()),
+            _ => detail(404, "Not found."),
         }
     }
 
