@@ -81,7 +81,8 @@ impl Store {
 
     /// The grant that a pass was issued for, if it stands, and whether the pass is still good.
     pub async fn grant_of(&self, pass: &Pass) -> Result<Option<(Grant, bool)>, StoreError> {
-        let row: Option<(String, i64, Option<i64>, i64, Vec<u8>, Option<i64>)> = sqlx::query_as(
+        type Joined = (String, i64, Option<i64>, i64, Vec<u8>, Option<i64>);
+        let row: Option<Joined> = sqlx::query_as(
             "SELECT caller, created_at, used_at, grants.expires_at, body, passes.expires_at FROM grants \
              LEFT JOIN passes ON hash = $1 WHERE id = $2 AND gateway = $3 AND grants.expires_at > $4",
         )

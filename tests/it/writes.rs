@@ -12,7 +12,6 @@ mod shop;
 
 use std::sync::Arc;
 
-use gatewright::store::{KeyRing, random_id};
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, Executor};
 use tempfile::TempDir;
@@ -25,21 +24,7 @@ async fn home(mut spec: Value) -> (Arc<TempDir>, String) {
     if spec["writes"]["mode"].is_null() {
         spec["writes"]["mode"] = "planned".into();
     }
-    let mut url = String::new();
-    spec["state"] = json!({"sqlite": {"path": "state.db"}});
-    if let Ok(server) = std::env::var("GATEWRIGHT_TEST_POSTGRES") {
-        let name = random_id("test_").to_lowercase();
-        let mut admin = sqlx::PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
-        admin.execute(AssertSqlSafe(format!("CREATE DATABASE {name}"))).await.unwrap();
-        url = format!("{server}/{name}");
-        (spec["state"], spec["keys"]) = (json!({"postgres": {"file": "database"}}), json!({"file": "keys"}));
-    }
-    let keys = KeyRing::generate().to_text();
-    let home = Gateway::home(spec, &[("database", &url), ("keys", &keys), ("a", "token-a"), ("b", "token-b")]);
-    if url.is_empty() {
-        url = format!("sqlite:{}", home.path().join("state.db").display());
-    }
-    (home, url)
+    support::home_with_store(spec, &[("a", "token-a"), ("b", "token-b")]).await
 }
 
 async fn serve(home: &Arc<TempDir>) -> Gateway {

@@ -175,6 +175,24 @@ async fn revocation_counts_at_once_and_only_for_the_tokens_own_client() {
 }
 
 #[tokio::test]
+async fn a_client_is_seen_and_disconnected_only_by_its_person_or_an_administrator() {
+    let rig = Rig::start().await;
+    let tokens = rig.connect("bob").await;
+    let (mut ada, mut bob, mut cyd) =
+        (rig.signed_in("ada").await, rig.signed_in("bob").await, rig.signed_in("cyd").await);
+    let own = bob.get("/console/clients").await.text;
+    let revoke = own.split('"').find(|value| value.ends_with("/revoke")).unwrap();
+
+    let page = cyd.get("/console/clients").await;
+    assert!(!page.text.contains(revoke) && cyd.post(revoke, &[("csrf", page.csrf())]).await.status != 303);
+    assert!(rig.admits(&tokens.access).await);
+    let page = ada.get("/console/clients").await;
+    assert!(page.text.contains(revoke) && ada.post(revoke, &[("csrf", page.csrf())]).await.status == 303);
+    assert!(!rig.admits(&tokens.access).await);
+    assert_eq!(rig.refresh(&tokens.refresh, &[]).await.error(), "400 invalid_grant");
+}
+
+#[tokio::test]
 async fn tokens_follow_the_manifest() {
     let mut rig = Rig::start().await;
     let [ada, bob, cyd] = [rig.connect("ada").await, rig.connect("bob").await, rig.connect("cyd").await];
