@@ -101,7 +101,7 @@ impl Description {
     /// What an overlay wants said of the operation wherever it is listed.
     pub fn note(&self, operation: &Operation) -> Option<String> {
         let note = self.documents.text(first(&self.written(operation).operation, "x-gatewright-note"))?;
-        Some(super::one_line(&note, 120).into())
+        Some(super::one_line(&note, 120))
     }
 
     /// The names of the operation's parameters and of its body's own fields, and the first few values
