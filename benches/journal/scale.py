@@ -31,7 +31,7 @@ CREATE TABLE numbers AS WITH RECURSIVE each_one(n) AS (SELECT 1 UNION ALL SELECT
 INSERT INTO entries SELECT seq + 5 * n, at - 1000 * n, 'r_' || n, record, mac, body FROM numbers, entries;
 INSERT INTO runs SELECT 'r_' || n, 'p_' || n, gateway, caller, 'label-' || (n / 10),
     replace(replace(about, plan, 'p_' || n), 'first', 'label-' || (n / 10)),
-    outcome, started_at - 1000 * n, finished_at, lease_until, entries, applied, in_flight FROM numbers, runs;
+    outcome, started_at - 1000 * n, finished_at, lease_until, entries, applied, in_flight, continues FROM numbers, runs;
 UPDATE head SET seq = (SELECT max(seq) FROM entries);
 """
 

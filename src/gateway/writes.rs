@@ -141,6 +141,7 @@ fn stale_fields(whose: &Value, stale: &[Stale]) -> Vec<Value> {
         let mut field = whose.clone();
         (field["field"], field["expected"], field["found"]) =
             (json!(stale.field), json!(stale.expected), json!(stale.found));
+        crate::plan::drop_digests(&mut field);
         crate::call::shrink(&mut field, 600);
         field
     };

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Field, Gap, Scope, Seen, Undo, Watch,
-    guard::{Print, differences},
-    values::{at, identity, is_hidden, is_revision, members, names_a_count, same},
+    Field, Gap, Restore, Scope, Seen, Undo, Watch,
+    guard::{Guard, Print, differences},
+    values::{at, identity, is_empty, is_hidden, is_revision, members, names_a_count, same},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -49,6 +49,10 @@ pub struct Account {
     pub differs: Vec<Field>,
     /// The new values of all that changed in the object, side effects included.
     pub moved: Print,
+    /// The values that those had just before.
+    pub moved_from: Print,
+    /// Whether what was deleted can still be read.
+    pub lingers: bool,
     /// The object's watch before it was renamed.
     pub formerly: Option<Watch>,
 }
@@ -84,8 +88,10 @@ impl Account {
 
     /// The fields that changed though the request did not name them.
     pub fn side_effects(&self) -> Vec<&str> {
-        let is_named =
-            |name: &&String| self.fields.iter().any(|field| field.path.first().is_none_or(|first| first == *name));
+        // The first step of a path may be an envelope.
+        let is_named = |name: &&String| {
+            self.fields.iter().any(|field| field.path.is_empty() || field.path.iter().take(2).any(|key| key == *name))
+        };
         self.moved.keys().filter(|name| !is_named(name)).map(String::as_str).collect()
     }
 
@@ -93,6 +99,20 @@ impl Account {
     pub fn is_shown_by(&self, object: &Value) -> Option<bool> {
         let telling = self.fields.iter().filter(|field| field.is_comparable() && field.changes() && !field.left_out);
         telling.map(|field| holds(at(object, &field.path), field.after.as_ref())).min()
+    }
+
+    /// Whether two reads, before and after a write that failed, prove that it was not carried out.
+    pub fn is_disproved_by(&self, before: &Seen, after: &Seen) -> bool {
+        let (Some(watch), false) = (&self.watch, matches!(after, Seen::Unreadable(_))) else { return false };
+        let changed = || self.fields.iter().filter(|field| field.changes());
+        let scope = match self.action {
+            Action::Create | Action::Delete => Scope::Whole,
+            Action::Update if changed().all(|field| field.is_comparable() && field.gap != Some(Gap::Volatile)) => {
+                Scope::Fields(changed().map(|field| field.path.clone()).collect())
+            }
+            Action::Update | Action::Other => return false,
+        };
+        Guard::new(scope, watch, before).is_some_and(|guard| guard.check(watch, after).is_empty())
     }
 
     /// Corrects the account by what `watch` showed once the upstream had answered with `status`.
@@ -104,6 +124,7 @@ impl Account {
         if matches!(self.undo, Some(Undo::Remove { .. })) && self.needs_201 && status != 201 {
             self.give_up_undo(format!("the upstream answered {status} and not 201, so the object may not be new"));
         }
+        self.lingers = self.action == Action::Delete && after.value().is_some();
         // 202 promises the change for later, so a read now does not show it.
         let (Some(watch), Some(object), false) = (&self.watch, after.value(), status == 202) else {
             if matches!(self.undo, Some(Undo::Remove { .. })) {
@@ -129,21 +150,54 @@ impl Account {
         }
         if let Some(before) = before.value() {
             let moved = differences(&Scope::Whole.print(watch, before), &print);
+            self.moved_from = moved.iter().map(|stale| (stale.field.clone(), stale.expected.clone())).collect();
             self.moved = moved.into_iter().map(|stale| (stale.field, stale.found)).collect();
         }
-        match &mut self.undo {
-            Some(Undo::Restore(restore)) => {
-                restore.fields =
-                    self.fields.iter().filter(|field| field.gap.is_none() && field.changes()).cloned().collect();
-            }
-            Some(Undo::Remove { print: kept, .. }) => {
-                let counts = print.iter().filter(|(name, value)| value.is_number() && names_a_count(name));
-                self.counts = counts.map(|(name, _)| name.clone()).collect();
-                *kept = Some(print);
-            }
-            _ => {}
+        if let Some(Undo::Remove { print: kept, .. }) = &mut self.undo {
+            let counts = print.iter().filter(|(name, value)| value.is_number() && names_a_count(name));
+            self.counts = counts.map(|(name, _)| name.clone()).collect();
+            *kept = Some(print);
         }
+        self.choose_restored();
         self.settled = true;
+    }
+
+    fn choose_restored(&mut self) {
+        if let Some(Undo::Restore(restore)) = &mut self.undo {
+            restore.fields =
+                self.fields.iter().filter(|field| field.gap.is_none() && field.changes()).cloned().collect();
+        }
+    }
+
+    /// Takes a field as written where the write's own reply shows it so. The read that disagreed may
+    /// have lagged behind, or have shown somebody else's later edit.
+    pub fn heed(&mut self, reply: &Value) {
+        for Field { path, before: sent, .. } in self.differs.iter().filter(|_| self.action == Action::Update) {
+            let Some(shown) = at(reply, path).filter(|shown| holds(Some(*shown), sent.as_ref())) else { continue };
+            let Some(field) = self.fields.iter_mut().find(|field| field.path == *path) else { continue };
+            field.after = Some(shown.clone());
+            if let [name] = &path[..] {
+                self.moved.insert(name.clone(), shown.clone());
+                self.moved_from.insert(name.clone(), field.before.clone().unwrap_or_default());
+            } else {
+                self.moved.retain(|name, _| !path.contains(name));
+            }
+        }
+        self.choose_restored();
+    }
+
+    /// Notes what this undo was to unset and is still there. Says whether it has missed any old value.
+    pub fn hold_to(&mut self, restore: &Restore) -> bool {
+        let unset =
+            restore.fields.iter().filter(|wanted| self.settled && wanted.before.as_ref().is_none_or(Value::is_null));
+        for wanted in unset {
+            let is_set = |field: &&Field| field.after.as_ref().is_some_and(|after| !is_empty(after));
+            let still = self.fields.iter().find(|field| field.path == wanted.path).filter(is_set);
+            if let Some(field) = still.filter(|_| self.differs.iter().all(|known| known.path != wanted.path)) {
+                self.differs.push(Field { before: None, ..field.clone() });
+            }
+        }
+        self.differs.iter().any(|field| restore.fields.iter().any(|wanted| wanted.path == field.path))
     }
 }
 

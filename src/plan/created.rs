@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     Watch,
     change::rewrite,
+    envelope,
     route::fill,
     values::{is_hidden, pluck, same},
 };
@@ -89,8 +90,8 @@ impl Created {
     }
 }
 
-/// The object inside an envelope such as `{"data": {…}}`.
+/// The object inside an envelope, or inside the one member of a reply.
 fn unwrapped(value: &Value) -> &Value {
     let inner = value.as_object().filter(|members| members.len() == 1).and_then(|members| members.values().next());
-    inner.filter(|inner| inner.is_object()).unwrap_or(value)
+    inner.filter(|inner| inner.is_object()).unwrap_or_else(|| envelope::unwrapped(value))
 }

@@ -2,17 +2,25 @@
 
 use serde_json::{Map, Value};
 
-use super::{json_patch, values::conceal};
+use super::{
+    json_patch,
+    values::{conceal, drop_digests, edit_scalars, is_starred, texts},
+};
 use crate::{
-    call::{Arguments, MASK, Masker, SecretFields, body_for, is_secret_name},
+    call::{Arguments, Failure, MASK, Masker, SecretFields, body_for, is_secret_name},
     openapi::{Description, Flat, Operation, Types},
 };
+
+/// A shorter value would be found by chance within other text.
+const SHORTEST_PART: usize = 4;
 
 /// It holds for a sensitive operation too, whose reply only the caller is shown whole.
 pub struct Discretion {
     masker: Masker,
     secret: Vec<String>,
     private: Vec<String>,
+    /// The secret and private values that are sent, the longest first.
+    withheld: Vec<String>,
 }
 
 impl Discretion {
@@ -27,7 +35,54 @@ impl Discretion {
         if let Some((schema, body)) = body_for(description.signature(operation), arguments).zip(body_of(arguments)) {
             find_secrets(&description.flatten(&schema.schema), &body, &mut secret);
         }
-        Self { masker, secret, private }
+        let mut discretion = Self { masker, secret, private, withheld: Vec::new() };
+        let mut sent = serde_json::json!({"body": body_of(arguments), "query": arguments.query});
+        drop_uploads(&mut sent);
+        let mut kept = sent.clone();
+        discretion.for_journal(&mut kept);
+        find_withheld(&sent, &kept, &mut discretion.withheld);
+        discretion.withheld.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        discretion
+    }
+
+    pub(super) fn withholds_stars(&self) -> bool {
+        self.withheld.iter().any(|text| is_starred(text))
+    }
+
+    /// Masks the secret and private values that were sent, under whatever key an upstream quotes them.
+    pub fn mask_echoes(&self, value: &mut Value) {
+        edit_scalars(value, &|scalar| match scalar {
+            Value::String(text) => *text = self.without_echoes(text),
+            Value::Number(number) => {
+                let digits = number.to_string();
+                if digits.len() >= SHORTEST_PART && self.withheld.contains(&digits) {
+                    *scalar = MASK.into();
+                }
+            }
+            _ => {}
+        });
+    }
+
+    fn without_echoes(&self, text: &str) -> String {
+        self.withheld.iter().fold(text.to_owned(), |text, secret| match secret.len() {
+            _ if text == *secret => MASK.into(),
+            length if length < SHORTEST_PART || length > text.len() => text,
+            _ => {
+                let quoted = Value::from(secret.as_str()).to_string();
+                text.replace(secret.as_str(), MASK).replace(&quoted[1..quoted.len() - 1], MASK)
+            }
+        })
+    }
+
+    /// An upstream's complaint, which may quote what was sent, as it is shown and journaled.
+    pub fn complaint(&self, mut failure: Failure) -> Failure {
+        failure.message = self.without_echoes(&failure.message);
+        for value in failure.details.values_mut() {
+            self.for_journal(value);
+            drop_digests(value);
+            self.mask_echoes(value);
+        }
+        failure
     }
 
     /// Masks secrets.
@@ -39,7 +94,7 @@ impl Discretion {
     /// Masks secrets, and conceals private fields too.
     pub fn for_journal(&self, value: &mut Value) {
         self.mask(value);
-        mask_steps(value, &|name| self.private.iter().any(|field| field == name));
+        mask_steps(value, &|name| self.private.iter().any(|field| field.split('.').any(|part| part == name)));
         conceal(value, &self.private);
     }
 
@@ -57,6 +112,21 @@ impl Discretion {
         });
         let (path, content_type) = (arguments.path.clone(), arguments.content_type.clone());
         Arguments { path, query, header, cookie, body, multipart: None, content_type }
+    }
+}
+
+/// Adds the values of `sent` that `kept` has something else for.
+fn find_withheld(sent: &Value, kept: &Value, withheld: &mut Vec<String>) {
+    match (sent, kept) {
+        _ if sent == kept => {}
+        (Value::Object(sent), Value::Object(_)) => {
+            sent.iter().for_each(|(key, member)| find_withheld(member, &kept[key], withheld));
+        }
+        (Value::Array(sent), Value::Array(kept)) => {
+            sent.iter().zip(kept).for_each(|(sent, kept)| find_withheld(sent, kept, withheld));
+        }
+        (Value::Number(number), _) => withheld.push(number.to_string()),
+        _ => withheld.extend(texts(sent).into_iter().filter(|text| !text.is_empty()).map(str::to_owned)),
     }
 }
 

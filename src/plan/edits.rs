@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{
     Names, Rules, Seen,
@@ -10,6 +11,7 @@ use super::{
 };
 use crate::call::{Arguments, Failure};
 
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Edit {
     field: String,
     add: Vec<Value>,
@@ -17,7 +19,7 @@ struct Edit {
 }
 
 /// The list edits of one body.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Edits(Vec<Edit>);
 
 impl Edits {
@@ -35,6 +37,15 @@ impl Edits {
             Edit { field: field.clone(), add, remove }
         });
         Self(edits.collect())
+    }
+
+    /// Puts the edits back in place of the lists that they gave.
+    pub fn put_back(&self, arguments: &mut Arguments) {
+        if let Some(Value::Object(body)) = &mut arguments.body {
+            body.extend(
+                self.0.iter().map(|edit| (edit.field.clone(), json!({"$add": edit.add, "$remove": edit.remove}))),
+            );
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,7 +69,7 @@ impl Edits {
     /// Puts the edited lists into the body.
     pub fn apply(&self, arguments: &mut Arguments, seen: &Seen, rules: &Rules<'_>) -> Result<(), Failure> {
         for Edit { field, add, remove } in &self.0 {
-            let key = rules.fields().find_map(|(name, rule)| rule.key.as_deref().filter(|_| name == field));
+            let key = rules.key(field);
             let id = |item: &Value| identity(key.and_then(|key| item.get(key)).unwrap_or(item));
             let in_other_shape = |list: &[Value]| {
                 key.is_none() && list.iter().any(Value::is_object) && !add.iter().chain(remove).all(Value::is_object)

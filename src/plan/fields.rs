@@ -69,7 +69,8 @@ impl Field {
     /// Whether it changes, or may.
     pub fn changes(&self) -> bool {
         match (&self.before, &self.after) {
-            (before, None) if self.left_out => before.as_ref().is_some_and(|before| !is_empty(before)),
+            (None, None) if self.left_out => self.gap == Some(Gap::Unreadable),
+            (Some(before), None) if self.left_out => !is_empty(before),
             (before, after) => !self.is_comparable() || !same(before.as_ref(), after.as_ref()),
         }
     }
@@ -96,6 +97,20 @@ impl Schemas<'_> {
         is_offered && written.get("readOnly").is_none() && (!written.parts.is_empty() || read.get("readOnly").is_none())
     }
 
+    /// Whether the description says that a read shows the value wherever it is set.
+    pub fn is_promised(&self) -> bool {
+        !self.read.parts.is_empty() && self.read.get("writeOnly").is_none()
+    }
+
+    /// Whether a field that is missing from `read` may be set all the same.
+    fn may_hide(&self, key: &str, read: &Map<String, Value>) -> bool {
+        let (member, name) = (self.member(key), folded(key));
+        let stem = name.strip_suffix("id").or(name.strip_suffix("ids"));
+        let is_renamed = || stem.is_some_and(|stem| read.keys().any(|shown| folded(shown) == stem));
+        member.written.is("writeOnly")
+            || !member.is_promised() && (self.read.get("properties").is_some() || is_renamed())
+    }
+
     pub fn requires(&self, key: &str) -> bool {
         self.written.all("required").filter_map(Value::as_array).flatten().any(|name| name == key)
     }
@@ -106,7 +121,7 @@ impl Schemas<'_> {
     }
 }
 
-fn member<'a>(description: &'a Description, object: &Flat<'a>, key: &str) -> Flat<'a> {
+pub(super) fn member<'a>(description: &'a Description, object: &Flat<'a>, key: &str) -> Flat<'a> {
     description.flatten_all(object.all("properties").filter_map(|properties| properties.get(key)))
 }
 
@@ -179,6 +194,8 @@ fn is_assigned(path: &[String]) -> bool {
 pub struct Comparison<'a> {
     pub style: Style,
     pub watch: &'a Watch,
+    /// That of the envelope which the read and the body share.
+    pub depth: usize,
     pub fields: Vec<Field>,
 }
 
@@ -207,15 +224,27 @@ impl Comparison<'_> {
         }
         let may_drop = match self.style {
             Style::Replace => true,
-            Style::Merge | Style::JsonPatch => !path.is_empty(),
+            Style::Merge | Style::JsonPatch => path.len() > self.depth,
             Style::MergePatch => false,
         };
         for (key, value) in old.iter().filter(|(key, _)| may_drop && !members.contains_key(*key)) {
             let path = within(key);
-            if schemas.writes(key) && !is_assigned(&path) && !self.watch.is_volatile(&path) {
+            if schemas.writes(key) && self.is_droppable(&path) {
                 self.leaf(&path, None, Some(value), &schemas.member(key));
             }
         }
+        if self.style == Style::Replace && !old.is_empty() {
+            for key in schemas.written.fields().into_keys() {
+                let (path, is_unseen) = (within(&key.to_owned()), !members.contains_key(key) && !old.contains_key(key));
+                if is_unseen && schemas.writes(key) && self.is_droppable(&path) && schemas.may_hide(key, old) {
+                    self.fields.push(Field { path, left_out: true, gap: Some(Gap::Unreadable), ..Field::default() });
+                }
+            }
+        }
+    }
+
+    fn is_droppable(&self, path: &[String]) -> bool {
+        !is_assigned(path.get(self.depth..).unwrap_or_default()) && !self.watch.is_volatile(path)
     }
 
     pub fn leaf(&mut self, path: &[String], sent: Option<&Value>, before: Option<&Value>, schemas: &Schemas<'_>) {
@@ -224,7 +253,7 @@ impl Comparison<'_> {
         let gap = match before {
             _ if before.into_iter().chain(sent).any(is_hidden) => Some(Gap::Hidden),
             // A read that promises the field and lacks it shows that it is not set.
-            None if can_remove && !schemas.read.parts.is_empty() && schemas.read.get("writeOnly").is_none() => None,
+            None if can_remove && schemas.is_promised() => None,
             None => Some(Gap::Unreadable),
             Some(old) if sent.is_some_and(|sent| differ_in_shape(sent, old)) => Some(Gap::TwoShapes),
             Some(old)

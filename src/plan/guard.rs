@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Seen, Watch,
+    Account, Seen, Watch, envelope,
     values::{at, names_a_count, put, same, split},
 };
 
@@ -23,7 +23,7 @@ pub enum Scope {
 impl Scope {
     pub fn print(&self, watch: &Watch, object: &Value) -> Print {
         let values: Vec<_> = match self {
-            Self::Fields(_) if !object.is_object() => vec![("body".into(), outline(watch, object))],
+            Self::Fields(_) if !object.is_object() => vec![("body".into(), outline(watch, object, true))],
             Self::Fields(paths) => {
                 let steady = paths.iter().filter(|path| !watch.is_volatile(path));
                 steady.filter_map(|path| Some((path.join("."), at(object, path)?.clone()))).collect()
@@ -31,7 +31,7 @@ impl Scope {
             Self::Whole => {
                 let mut object = object.clone();
                 watch.volatile.iter().for_each(|name| put(&mut object, &split(name), None));
-                match outline(watch, &object) {
+                match outline(watch, envelope::unwrapped(&object), object.is_array()) {
                     Value::Object(members) => members.into_iter().collect(),
                     other => vec![("body".into(), other)],
                 }
@@ -41,21 +41,24 @@ impl Scope {
     }
 }
 
-/// An object without its stamps, and with the other objects that it embeds cut down to their ids.
-fn outline(watch: &Watch, value: &Value) -> Value {
+/// A value without its stamps, and with the other objects that it embeds cut down to their ids. One
+/// that has no address of its own and is not written by its id is a part of this one.
+fn outline(watch: &Watch, value: &Value, may_cut: bool) -> Value {
     let as_reference = |object: &Value| Some(serde_json::json!({"id": object.get("id")?}));
+    let is_apart = || ["url", "html_url", "self", "href"].iter().any(|key| value[key].is_string());
     match value {
-        Value::Object(members) => {
-            let steady = members.iter().filter(|(key, _)| !watch.is_volatile(std::slice::from_ref(key)));
-            let member = |value| as_reference(value).unwrap_or_else(|| outline(watch, value));
-            steady.map(|(key, value)| (key.clone(), member(value))).collect()
-        }
-        // An item of a list is part of the object, unless it has an address of its own.
-        Value::Array(items) => {
-            let is_apart = |item: &Value| ["url", "html_url", "self", "href"].iter().any(|key| item[key].is_string());
-            let item = |item| as_reference(item).filter(|_| is_apart(item)).unwrap_or_else(|| outline(watch, item));
-            items.iter().map(item).collect()
-        }
+        Value::Object(members) => as_reference(value).filter(|_| may_cut && is_apart()).unwrap_or_else(|| {
+            // Without an id of its own, it may be an envelope around the very object.
+            let is_object = may_cut || envelope::has_identifier(value);
+            let member = |(key, member): (&String, &Value)| {
+                let is_own = envelope::is_generic(key) || watch.written.contains(key);
+                let reference = as_reference(member).filter(|_| is_object && !is_own && watch.references.contains(key));
+                let may_cut = !is_own && (is_object || member.is_array());
+                (key.clone(), reference.unwrap_or_else(|| outline(watch, member, may_cut)))
+            };
+            members.iter().filter(|(key, _)| !watch.is_volatile(std::slice::from_ref(*key))).map(member).collect()
+        }),
+        Value::Array(items) => items.iter().map(|item| outline(watch, item, may_cut)).collect(),
         scalar => scalar.clone(),
     }
 }
@@ -96,6 +99,20 @@ impl Guard {
     pub fn new(scope: Scope, watch: &Watch, seen: &Seen) -> Option<Self> {
         let print = seen.value().map(|object| scope.print(watch, object));
         (!matches!(seen, Seen::Unreadable(_))).then_some(Self { scope, print })
+    }
+
+    /// This, over all that the write would drop by now as well.
+    #[must_use]
+    pub fn widened(&self, now: &Account) -> Self {
+        let mut guard = self.clone();
+        if let Scope::Fields(paths) = &mut guard.scope {
+            for field in now.fields.iter().filter(|field| field.left_out && field.changes()) {
+                if !paths.iter().any(|path| field.path.starts_with(path)) {
+                    paths.push(field.path.clone());
+                }
+            }
+        }
+        guard
     }
 
     /// How the object differs. One that cannot be read counts as gone.

@@ -28,6 +28,8 @@ pub struct Done {
     pub path: Vec<Value>,
     pub account: Account,
     pub is_certain: bool,
+    /// What it had undone, and what that had, and so on.
+    pub undid: Vec<Origin>,
 }
 
 impl Done {
@@ -47,6 +49,10 @@ pub struct Reversal {
     left_as: Option<Print>,
     /// Whether a later change of these runs refers to the created object.
     is_mentioned: bool,
+    /// What others did to the created object between these changes.
+    meddled: Vec<Stale>,
+    /// What the change moved, as these runs left it.
+    moved: Print,
 }
 
 /// The undos of these changes, last first, and what cannot be undone.
@@ -92,7 +98,9 @@ impl History {
                     self.known_as.entry(identity(name)).or_default().push(self.changes);
                 }
                 let (undo, current) = (undo.clone(), account.watch.clone());
-                let reversal = Reversal { done: done.clone(), undo, current, left_as, is_mentioned: false };
+                let (meddled, moved) = (Vec::new(), account.moved.clone());
+                let reversal =
+                    Reversal { done: done.clone(), undo, current, left_as, is_mentioned: false, meddled, moved };
                 self.reversals.insert(self.changes, reversal);
                 earlier.push(self.changes);
             }
@@ -125,12 +133,26 @@ impl History {
         for at in earlier {
             let Some(reversal) = self.reversals.get_mut(at) else { continue };
             reversal.current.clone_from(&account.watch);
+            for (name, value) in &mut reversal.moved {
+                if let Some(later) = account.moved.get(name) {
+                    value.clone_from(later);
+                }
+            }
             if let Some(print) = &mut reversal.left_as {
+                reversal.meddled.extend(
+                    account.moved_from.iter().filter_map(|(name, found)| unlike(name, print.get(name), Some(found))),
+                );
                 print.extend(account.moved.clone());
                 print.retain(|_, value| !value.is_null());
             }
         }
     }
+}
+
+/// A field that is not as expected. Null and no value are alike.
+fn unlike(field: &str, expected: Option<&Value>, found: Option<&Value>) -> Option<Stale> {
+    let [expected, found] = [expected, found].map(|value| value.cloned().unwrap_or_default());
+    (!same(Some(&expected), Some(&found))).then(|| Stale { field: field.into(), expected, found })
 }
 
 fn scalars(value: &Value, found: &mut HashSet<String>) {
@@ -153,7 +175,8 @@ impl Reversal {
         let now = Scope::Whole.print(watch, object);
         let mut stale = differences(left_as, &now);
         // A value that is as it was created is nobody's work to lose.
-        stale.retain(|stale| !same(created.get(&stale.field), now.get(&stale.field)));
+        stale.extend(self.meddled.iter().cloned());
+        stale.retain(|stale| unlike(&stale.field, created.get(&stale.field), Some(&stale.found)).is_some());
         stale.retain(|stale| !(self.is_mentioned && stale.is_about_dependants()));
         let is_pending = |stale: &Stale| {
             let is_own_edit = !same(created.get(&stale.field), left_as.get(&stale.field));
@@ -164,6 +187,28 @@ impl Reversal {
         };
         let pending = differences(created, &now).into_iter().filter(is_pending);
         (stale, pending.map(|stale| (stale.field, stale.expected)).collect())
+    }
+
+    /// How the fields that the change moved differ from what these runs left.
+    pub fn check_moved(&self, watch: &Watch, object: &Value) -> Vec<Stale> {
+        let now = Scope::Whole.print(watch, object);
+        self.moved.iter().filter_map(|(name, left)| unlike(name, Some(left), now.get(name))).collect()
+    }
+
+    /// The fields that the change moved. `None` if a read showed none.
+    pub fn moved_scope(&self) -> Option<Scope> {
+        (!self.moved.is_empty()).then(|| Scope::Fields(self.moved.keys().map(|name| vec![name.clone()]).collect()))
+    }
+
+    /// Whether a deleted object that can be read needs no restore. A delete may only have set a flag.
+    pub fn is_back(&self, watch: &Watch, object: &Value) -> bool {
+        let (account, now) = (&self.done.account, Scope::Whole.print(watch, object));
+        if account.lingers {
+            let is_as_before = |(name, old): (&String, &Value)| unlike(name, Some(old), now.get(name)).is_none();
+            return !account.moved_from.is_empty() && account.moved_from.iter().all(is_as_before);
+        }
+        let was = self.brings_back(&Seen::Absent).filter(|_| !self.done.is_certain);
+        was.is_none_or(|was| differences(&Scope::Whole.print(watch, &was), &now).is_empty())
     }
 
     /// The object once this has given it its old values again.

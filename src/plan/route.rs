@@ -3,12 +3,16 @@
 use http::Method;
 use serde_json::{Map, Value, json};
 
-use super::{Address, Rules, Watch, values::pluck, watch::Shape};
+use super::{
+    Address, Rules, Watch, json_patch,
+    values::{members, pluck},
+    watch::Shape,
+};
 use crate::{
     call::{Arguments, folded},
     catalog::{Catalog, Entry, Lookup, singular, words},
     manifest::{Effect, RuleCall},
-    openapi::Location,
+    openapi::{Location, Types},
 };
 
 /// How a write relates to an object that can be read.
@@ -129,8 +133,8 @@ impl Route {
             None => (read_at(&operation.path), false),
         };
         match read {
-            Some(read) if creates => Self::Collection(watch(catalog, read, rules, false)),
-            Some(read) => Self::Object(watch(catalog, read, rules, true)),
+            Some(read) if creates => Self::Collection(watch(catalog, read, write, rules, false)),
+            Some(read) => Self::Object(watch(catalog, read, write, rules, true)),
             None => Self::None,
         }
     }
@@ -142,7 +146,7 @@ impl Route {
 }
 
 /// All writes to one object see it alike, so the rules of each operation at its path count.
-fn watch(catalog: &Catalog, read: Address, own: &Rules<'_>, own_shapes: bool) -> Watch {
+fn watch(catalog: &Catalog, read: Address, write: &Address, own: &Rules<'_>, own_shapes: bool) -> Watch {
     let methods = [Method::PATCH, Method::PUT, Method::DELETE, Method::GET];
     let siblings = methods.iter().filter_map(|method| sibling(catalog, &read.operation, method));
     let siblings: Vec<_> = siblings.map(|entry| Rules::of(entry, &Arguments::default())).collect();
@@ -156,7 +160,50 @@ fn watch(catalog: &Catalog, read: Address, own: &Rules<'_>, own_shapes: bool) ->
     }
     let distinct = |names: indexmap::IndexSet<String>| names.into_iter().collect();
     let (private, volatile) = (all().flat_map(Rules::private).collect(), all().flat_map(Rules::volatile).collect());
-    Watch { read, shapes, private: distinct(private), volatile: distinct(volatile) }
+    let updates = updated_fields(catalog, &read);
+    let (written, references) = (distinct(written_objects(&updates, write)), distinct(references(&updates)));
+    Watch { read, shapes, private: distinct(private), volatile: distinct(volatile), written, references }
+}
+
+/// The fields that the object's updates declare, with their types.
+fn updated_fields<'a>(catalog: &'a Catalog, read: &Address) -> Vec<(&'a str, Types)> {
+    let description = catalog.description();
+    let mut fields = Vec::new();
+    for update in [Method::PATCH, Method::PUT].iter().filter_map(|method| sibling(catalog, &read.operation, method)) {
+        for body in description.signature(update.operation()).bodies.iter() {
+            for (name, field) in description.flatten(&body.schema).fields() {
+                let field = field.flatten();
+                let types = field.get("properties").map_or(field.types().without(Types::NULL), |_| Types::OBJECT);
+                fields.extend((!field.is("readOnly")).then_some((name, types)));
+            }
+        }
+    }
+    fields
+}
+
+/// Where a read may have the object that an update gives by its id, as `owner` or as `owner_id`.
+fn references(updates: &[(&str, Types)]) -> indexmap::IndexSet<String> {
+    let names = updates.iter().filter_map(|(name, types)| {
+        name.strip_suffix("_id").or(name.strip_suffix("Id")).or((*types == Types::INTEGER).then_some(*name))
+    });
+    names.map(str::to_owned).collect()
+}
+
+/// The members that this write gives as objects, or that the object's updates declare as such.
+fn written_objects(updates: &[(&str, Types)], write: &Address) -> indexmap::IndexSet<String> {
+    let declared = updates.iter().filter(|(_, types)| *types == Types::OBJECT);
+    let mut names: indexmap::IndexSet<String> = declared.map(|(name, _)| (*name).to_owned()).collect();
+    match &write.arguments.body {
+        Some(Value::Object(body)) => {
+            let objects = body.iter().filter(|(_, value)| members(value).iter().any(Value::is_object));
+            names.extend(objects.map(|(name, _)| name.clone()));
+        }
+        Some(steps) if json_patch::is_one(steps) => {
+            names.extend(json_patch::touched(members(steps)).unwrap_or_default())
+        }
+        _ => {}
+    }
+    names
 }
 
 /// The one read that plainly gives the object whose id a field holds, as `GET /tags/{id}` does for

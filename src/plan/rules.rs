@@ -77,7 +77,12 @@ impl<'a> Rules<'a> {
                     .hint(format!("The writable fields are: {}.", writable.join(", "))));
             }
         }
-        self.fields().try_for_each(|(name, rule)| protect(name, &rule.protected, fields, names))
+        self.fields().try_for_each(|(name, rule)| protect(name, self.key(name), &rule.protected, fields, names))
+    }
+
+    /// The member by which the items of a list of objects are told apart.
+    pub fn key(&self, field: &str) -> Option<&'a str> {
+        self.fields().find_map(|(name, rule)| rule.key.as_deref().filter(|_| name == field))
     }
 
     /// The fields that hold protected values.
@@ -86,13 +91,18 @@ impl<'a> Rules<'a> {
     }
 }
 
-fn protect(name: &str, protected: &[Value], fields: &[Field], names: &Names) -> Result<(), Failure> {
+fn protect(name: &str, key: Option<&str>, protected: &[Value], fields: &[Field], names: &Names) -> Result<(), Failure> {
     let path = split(name);
     for field in fields.iter().filter(|field| field.changes() && path.starts_with(&field.path)) {
         let rest = path[field.path.len()..].join(".");
         let held = |value: &Option<Value>| -> HashSet<String> {
             let value = value.as_ref().and_then(|value| pluck(value, &rest)).unwrap_or_default();
-            members(&value).iter().map(identity).collect()
+            members(&value)
+                .iter()
+                .flat_map(|item| [Some(item), item.get(key.unwrap_or("id"))])
+                .flatten()
+                .map(identity)
+                .collect()
         };
         let (before, after) = (held(&field.before), held(&field.after));
         let is_known = field.is_comparable() || field.before.as_ref().is_some_and(is_empty);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Action, Change, Guard, Origin, Restore, Reversible, StandIns, Watch};
+use super::{Action, Change, Edits, Guard, Origin, Restore, Reversible, StandIns, Watch};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Plan {
@@ -16,11 +16,15 @@ pub struct Plan {
     pub unplanned: Vec<Unplanned>,
     /// Whether an undo is skipped if its object turns out to have dependants.
     pub skip_stale: bool,
+    /// The run whose remainder it is.
+    pub continues: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Step {
     pub change: Change,
+    /// What the lists in its body were made from.
+    pub edits: Edits,
     pub action: Action,
     pub resource: String,
     /// The changed fields that the description names.
@@ -39,6 +43,8 @@ pub struct Step {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Undoing {
     pub of: Origin,
+    /// What that change had undone, and what that had, and so on.
+    pub beyond: Vec<Origin>,
     /// Builds the request anew from the read that comes just before it.
     pub restore: Option<Restore>,
     /// Whether it deletes what the gateway created, which needs no `allowDestructive`.

@@ -12,8 +12,12 @@ use crate::{
 
 /// One thing that is read by GET, and written by `method` with a body of this type.
 fn catalog(method: &str, media_type: &str, policy: Value) -> Catalog {
+    catalog_taking(method, json!({media_type: {}}), policy)
+}
+
+fn catalog_taking(method: &str, content: Value, policy: Value) -> Catalog {
     let read = json!({"content": {"application/json": {"schema": {"properties": {"a": {}, "b": {}}}}}});
-    let thing = json!({"get": {"responses": {"200": read}}, method: {"requestBody": {"content": {media_type: {}}}}});
+    let thing = json!({"get": {"responses": {"200": read}}, method: {"requestBody": {"content": content}}});
     let document = json!({"openapi": "3.1.0", "info": {"title": "T", "version": "1"}, "paths": {"/thing": thing}});
     let description = Arc::new(Description::parse(document.to_string().into()).unwrap());
     let policy: Policy = serde_json::from_value(policy).unwrap();
@@ -120,4 +124,67 @@ fn a_list_that_is_read_as_objects_still_shows_what_it_loses() {
         assert_eq!(diff(&account, &Names::default())[0]["removed"], json!([{"id": 1, "name": "bug"}]));
         assert_eq!(account.reversible(), Reversible::No);
     }
+}
+
+#[test]
+fn only_an_embedded_object_that_is_plainly_another_is_cut_to_its_id() {
+    let is_noticed = |watch: &Watch, object: fn(u8) -> Value| {
+        Scope::Whole.print(watch, &object(1)) != Scope::Whole.print(watch, &object(2))
+    };
+    let (plain, writing) = (Watch::default(), Watch { written: vec!["b".into()], ..Watch::default() });
+    assert!(is_noticed(&plain, |n| json!({"data": {"id": 1, "url": "u", "a": n}})));
+    assert!(is_noticed(&plain, |n| json!({"took": 5, "ticket": {"id": 1, "url": "u", "a": n}})));
+    assert!(is_noticed(&plain, |n| json!({"id": 1, "b": {"id": 3, "a": n}})));
+    assert!(is_noticed(&writing, |n| json!({"id": 1, "b": {"id": 3, "url": "u", "a": n}})));
+    assert!(!is_noticed(&plain, |n| json!({"id": 1, "b": {"id": 3, "url": "u", "a": n}})));
+    let referring = Watch { references: vec!["b".into()], ..Watch::default() };
+    assert!(!is_noticed(&referring, |n| json!({"id": 1, "b": {"id": 3, "a": n}})));
+}
+
+#[test]
+fn a_patch_in_an_envelope_touches_only_its_own_fields() {
+    let [before, after] = [1, 5].map(|a| json!({"ticket": {"id": 1, "a": a, "b": 2}}));
+    let (catalog, body) = (catalog("patch", "application/json", json!({})), json!({"ticket": {"a": 5}}));
+    let write = write(&catalog, body.clone());
+    let account = write.forecast(&write.route.before().unwrap().view(before.clone()));
+    assert_eq!(diff(&account, &Names::default()), json!([{"field": "ticket.a", "before": 1, "after": 5}]));
+    assert_eq!(undo("patch", "application/json", body, before, after), Some(json!({"ticket": {"a": 1}})));
+}
+
+#[test]
+fn a_put_names_the_fields_that_it_drops_unseen() {
+    let schema = json!({"properties": {"a": {}, "b": {}, "owner_id": {}, "pin": {"writeOnly": true}}});
+    let catalog = catalog_taking("put", json!({"application/json": {"schema": schema}}), json!({}));
+    let account = write(&catalog, json!({"a": 2})).forecast(&Seen::Present(json!({"a": 1, "owner": {"id": 5}})));
+    assert_eq!(account.gaps(), vec![("owner_id".into(), Gap::Unreadable), ("pin".into(), Gap::Unreadable)]);
+    assert_eq!(account.reversible(), Reversible::Partly);
+}
+
+#[test]
+fn a_protected_value_is_found_by_its_key_and_kept_where_no_read_shows_it() {
+    let fields = json!({"tags": {"protected": [1], "key": "tag"}});
+    let catalog =
+        catalog("put", "application/json", json!({"writes": [{"operations": ["PUT /thing"], "fields": fields}]}));
+    let is_allowed = |before: Value, body: Value| {
+        let (write, seen) = (write(&catalog, body), Seen::Present(before));
+        write.enforce(&write.forecast(&seen), &seen, false, &Names::default()).is_ok()
+    };
+    let both = json!({"tags": [{"tag": 1}, {"tag": 2}]});
+    assert!(is_allowed(both.clone(), json!({"tags": [{"tag": 1}]})));
+    assert!(!is_allowed(both, json!({"tags": [{"tag": 2}]})));
+    assert!(!is_allowed(json!({"a": 1}), json!({"a": 2})));
+}
+
+#[test]
+fn a_field_that_an_undo_left_out_and_is_still_there_is_reported() {
+    let catalog = catalog("put", "application/json", json!({}));
+    let (bare, more) = (json!({"a": 1}), json!({"a": 1, "b": 2}));
+    let after = Seen::Present(more.clone());
+    let Some(Undo::Restore(restore)) = write(&catalog, more).forecast(&Seen::Present(bare.clone())).undo else {
+        panic!("it has no undo")
+    };
+    let mut account = write(&catalog, bare).forecast(&after);
+    account.settle(200, &after, None, &after);
+    assert!(account.hold_to(&restore));
+    assert_eq!(account.differs[0].after, Some(json!(2)));
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Address, Field, Gap, Style, Watch,
+    Address, Field, Gap, Style, Watch, envelope,
     fields::Schemas,
     guard::Print,
     json_patch,
@@ -44,6 +44,10 @@ impl<'a> Schemas<'a> {
         let signature = |key: &str| found(catalog, key).map(|entry| description.signature(entry.operation()));
         let body = signature(&write.operation).and_then(|signature| body_for(signature, &write.arguments));
         let read = description.flatten_all(signature(&watch.read.operation).and_then(|read| read.reply.as_ref()));
+        let read = match envelope::key_in(&read).filter(|key| !watch.written.iter().any(|name| name == key)) {
+            Some(key) => super::fields::member(description, &read, key),
+            None => read,
+        };
         let written = match body {
             // A list of steps can write whatever a read shows.
             Some(body) if body.media_type.contains("json-patch") => description.flatten_all(None),
@@ -108,8 +112,8 @@ impl Restore {
             }
         }
         for field in &self.fields {
-            let path =
-                if self.style == Style::MergePatch { &field.path[..] } else { field.path.get(..1).unwrap_or(&[]) };
+            let depth = if self.style == Style::MergePatch { usize::MAX } else { envelope::depth(fresh) + 1 };
+            let path = &field.path[..depth.min(field.path.len())];
             let schemas = path.iter().fold(schemas.clone(), |schemas, key| schemas.member(key));
             let value = match at(&wanted, path) {
                 None | Some(Value::Null) => Value::Null,

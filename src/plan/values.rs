@@ -12,6 +12,8 @@ use crate::{
 const NOT_KEPT: &str = "[not kept";
 /// Stands for a value that an earlier change drops, or writes in another shape than a read has.
 pub const UNKNOWN: &str = "[as an earlier change leaves it]";
+/// In bytes. A longer text with a row of stars is prose.
+const LONGEST_MASK: usize = 128;
 
 pub fn at<'a>(value: &'a Value, path: &[impl AsRef<str>]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, key| value.get(key.as_ref()))
@@ -90,20 +92,43 @@ pub fn is_empty(value: &Value) -> bool {
     value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
 
-/// Whether any part of it is a mask, the gateway's or the upstream's, and so not the real value.
-pub fn is_hidden(value: &Value) -> bool {
+/// The texts anywhere in a value.
+pub fn texts(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) => {
-            let is_stars = text.len() >= 3 && text.chars().all(|letter| matches!(letter, '*' | '•'));
-            is_stars || text.contains(MASK) || text.starts_with(NOT_KEPT) || text == UNKNOWN
-        }
-        Value::Array(items) => items.iter().any(is_hidden),
-        Value::Object(members) => members.values().any(is_hidden),
-        _ => false,
+        Value::String(text) => vec![text.as_str()],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(members) => members.values().flat_map(texts).collect(),
+        _ => Vec::new(),
     }
 }
 
-/// Replaces private fields, at any depth, with a digest that still shows when they change.
+/// Edits each value in it that is neither a list nor an object.
+pub fn edit_scalars(value: &mut Value, edit: &dyn Fn(&mut Value)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| edit_scalars(item, edit)),
+        Value::Object(members) => members.values_mut().for_each(|member| edit_scalars(member, edit)),
+        scalar => edit(scalar),
+    }
+}
+
+/// Whether it looks like an upstream's mask of a whole value or of a part, as `****1234` does.
+pub fn is_starred(text: &str) -> bool {
+    let is_stars = text.len() >= 3 && text.chars().all(|letter| matches!(letter, '*' | '•'));
+    is_stars || (text.len() <= LONGEST_MASK && !text.contains('\n') && (text.contains("****") || text.contains("••••")))
+}
+
+/// Whether any part of it is what the gateway shows in place of a value.
+pub fn holds_mask(value: &Value) -> bool {
+    texts(value).into_iter().any(|text| text.contains(MASK) || text.starts_with(NOT_KEPT) || text == UNKNOWN)
+}
+
+/// Whether any part of it is a mask, the gateway's or the upstream's, and so not the real value.
+pub fn is_hidden(value: &Value) -> bool {
+    holds_mask(value) || texts(value).into_iter().any(is_starred)
+}
+
+/// Replaces private fields, at any depth, with a digest that still shows when they change. A dot in
+/// a name leads into an object.
 pub fn conceal(value: &mut Value, private: &[String]) {
     match value {
         _ if private.is_empty() => {}
@@ -111,8 +136,10 @@ pub fn conceal(value: &mut Value, private: &[String]) {
         Value::Object(members) => {
             for (key, member) in members {
                 if !private.contains(key) {
-                    conceal(member, private);
-                } else if !member.as_str().is_some_and(|text| text.starts_with(NOT_KEPT) && text.len() < 32) {
+                    let rests = private.iter().filter_map(|name| name.strip_prefix(key.as_str())?.strip_prefix('.'));
+                    let within: Vec<_> = rests.map(str::to_owned).chain(private.iter().cloned()).collect();
+                    conceal(member, &within);
+                } else if !member.as_str().is_some_and(is_digest) {
                     let digest = ring::digest::digest(&ring::digest::SHA256, identity(member).as_bytes());
                     *member = format!("{NOT_KEPT}: {}]", hex::encode(&digest.as_ref()[..6])).into();
                 }
@@ -120,6 +147,19 @@ pub fn conceal(value: &mut Value, private: &[String]) {
         }
         _ => {}
     }
+}
+
+fn is_digest(text: &str) -> bool {
+    text.starts_with(NOT_KEPT) && text.len() < 32
+}
+
+/// Takes the digests out of what a caller is shown, since one would confirm a guess.
+pub fn drop_digests(shown: &mut Value) {
+    edit_scalars(shown, &|scalar| {
+        if scalar.as_str().is_some_and(is_digest) {
+            *scalar = format!("{NOT_KEPT}]").into();
+        }
+    });
 }
 
 /// Whether a field plainly records when its object last changed, and so changes with every write.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Address, Field,
+    Address, Field, envelope,
     values::{UNKNOWN, at, conceal, identity, is_stamp, pluck, put, split},
 };
 use crate::call::{Failure, folded};
@@ -75,6 +75,10 @@ pub struct Watch {
     pub shapes: Vec<Shape>,
     pub private: Vec<String>,
     pub volatile: Vec<String>,
+    /// The members that writes give as objects. An envelope by such a name stays on.
+    pub written: Vec<String>,
+    /// The members that updates give by an id, so that an object read there is another's.
+    pub references: Vec<String>,
 }
 
 impl Watch {
@@ -91,11 +95,18 @@ impl Watch {
 
     /// What the masked body of the read shows.
     pub fn view(&self, mut body: Value) -> Seen {
-        let found = self.shapes.iter().filter_map(|shape| match pluck(&body, &shape.read_as)? {
+        let read = |name: &str| pluck(envelope::unwrapped(&body), name).or_else(|| pluck(&body, name));
+        let found = self.shapes.iter().filter_map(|shape| match read(&shape.read_as)? {
             Value::Null => Some((split(&shape.field), shape.unset.clone().unwrap_or_default())),
             value => Some((split(&shape.field), value)),
         });
-        for (path, value) in found.collect::<Vec<_>>() {
+        let found: Vec<_> = found.collect();
+        conceal(&mut body, &self.private);
+        if let Some(key) = envelope::key(&body).map(str::to_owned) {
+            let object = body[&key].take();
+            body = if self.written.contains(&key) { Map::from_iter([(key, object)]).into() } else { object };
+        }
+        for (path, value) in found {
             put(&mut body, &path, Some(value));
         }
         conceal(&mut body, &self.private);

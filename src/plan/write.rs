@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::{
     Account, Action, Address, Discretion, Field, Gap, Names, Route, Rules, Scope, Seen, Stale, Style, Undo, Watch,
+    envelope,
     fields::{Comparison, Schemas},
     json_patch,
-    values::{at, identity, is_hidden, same, split},
+    values::{at, identity, is_hidden, is_starred, same, split, texts},
 };
 use crate::{
     call::{Arguments, Code, Failure, Masker, body_for},
@@ -122,19 +123,42 @@ impl<'a> Write<'a> {
 
     /// Refuses what a rule forbids. `restating` is for an undo, which repeats fields as they are.
     pub fn enforce(&self, account: &Account, seen: &Seen, restating: bool, names: &Names) -> Result<(), Failure> {
+        self.refuse_upstream_masks(account)?;
         let mut fields = account.fields.clone();
         match account.action {
             // Rules about fields say what may be written, and nothing is.
             Action::Delete => fields.retain(|field| field.after.is_some()),
             Action::Create => fields.iter_mut().for_each(|field| (field.before, field.gap) = (Some(Value::Null), None)),
-            Action::Update if self.style == Style::Replace && seen.value().is_none() => {
+            Action::Update if self.style == Style::Replace => {
+                let schemas =
+                    Schemas::of(self.catalog, &self.shown, account.watch.as_ref().unwrap_or(&Watch::default()));
+                let is_known = |path: &[String], object: &Value| {
+                    at(object, path).is_some()
+                        || path.iter().fold(schemas.clone(), |of, key| of.member(key)).is_promised()
+                };
                 let unsent = self.rules.protected_fields().map(split);
+                let unsent = unsent.filter(|path| !seen.value().is_some_and(|object| is_known(path, object)));
                 let unsent = unsent.filter(|path| account.fields.iter().all(|field| !path.starts_with(&field.path)));
                 fields.extend(unsent.map(|path| Field { path, gap: Some(Gap::Unreadable), ..Field::default() }));
             }
             _ => {}
         }
         self.rules.enforce(&fields, self.style, restating, names)
+    }
+
+    /// Refuses to store the stars that the upstream shows in place of a value.
+    fn refuse_upstream_masks(&self, account: &Account) -> Result<(), Failure> {
+        let repeats_mask = |field: &&Field| {
+            let [shown, sent] =
+                [&field.before, &field.after].map(|value| value.as_ref().map(texts).unwrap_or_default());
+            sent.iter().any(|text| is_starred(text) && shown.contains(text))
+        };
+        let field = account.fields.iter().find(repeats_mask).map(Field::name);
+        match field.or_else(|| self.discretion.withholds_stars().then(|| "a secret field".into())) {
+            Some(field) => Err(Failure::invalid(format!("{field} holds a mask, which would overwrite its real value"))
+                .hint("Leave that field out, or give its real value.")),
+            None => Ok(()),
+        }
     }
 
     /// The part of the object that the write depends on.
@@ -155,7 +179,15 @@ impl<'a> Write<'a> {
             return Err(cause.clone().unwrap_or_else(|| Failure::new(Code::InvalidArguments, message)));
         }
         let unmet = expect.iter().filter_map(|(field, expected)| {
-            let found = seen.value().and_then(|object| at(object, &split(field)));
+            let found = seen.value().and_then(|object| match &split(field)[..] {
+                // The caller has seen the object in its envelope.
+                [first, rest @ ..]
+                    if !rest.is_empty() && envelope::is_generic(first) && object.get(first).is_none() =>
+                {
+                    at(object, rest)
+                }
+                path => at(object, path),
+            });
             let holds =
                 found.is_some_and(|found| same(Some(found), Some(expected)) || identity(found) == identity(expected));
             let holds = holds && !is_hidden(expected);
@@ -175,7 +207,8 @@ impl<'a> Write<'a> {
             // What the description promises of a read says nothing where the read showed nothing.
             schemas.read = schemas.description.flatten_all(None);
         }
-        let mut comparison = Comparison { style: self.style, watch, fields: Vec::new() };
+        let mut comparison =
+            Comparison { style: self.style, watch, depth: before.map_or(0, envelope::depth), fields: Vec::new() };
         let steps = sent.as_array().filter(|_| self.style == Style::JsonPatch);
         match steps.and_then(|steps| Some((steps, json_patch::touched(steps)?))) {
             Some((steps, touched)) => {

@@ -1,6 +1,6 @@
 //! Verifying the whole chain, and erasing old bodies without breaking it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{
     Entry, Event, Head, Kind, Owner, Run, Store, StoreError,
     entry::{Row, broken},
+    marks::{Mark, changed_by},
     run::edited,
 };
 
@@ -41,6 +42,7 @@ struct Walk {
     erased: u64,
     last_erased: i64,
     pruned_through: i64,
+    undone: HashSet<Mark>,
     /// Runs whose entries have not all been seen, with those that have.
     open: HashMap<String, (Run, Vec<Entry>)>,
 }
@@ -63,6 +65,12 @@ impl Walk {
         (self.seq, self.at, self.mac) = (seq, entry.record.at.as_microsecond(), entry.mac.clone());
 
         let Some(id) = entry.run().map(str::to_owned) else { return Ok(()) };
+        for (mark, is_undone) in changed_by(entry.record.kind, &entry.record.facts) {
+            match is_undone {
+                true => self.undone.insert(mark),
+                false => self.undone.remove(&mark),
+            };
+        }
         let starts = entry.record.kind == Kind::Started;
         self.runs += u64::from(starts);
         match self.open.get_mut(&id) {
@@ -122,6 +130,14 @@ impl Store {
         }
         if let Some(id) = walk.open.keys().next() {
             return Err(edited(id));
+        }
+        let rows: i64 = sqlx::query_scalar("SELECT count(*) FROM runs").fetch_one(&mut *transaction).await?;
+        if u64::try_from(rows) != Ok(walk.runs) {
+            return Err(StoreError::Broken("the row of a run that never was has been added".into()));
+        }
+        let undone: Vec<Mark> = sqlx::query_as("SELECT run, change FROM undone").fetch_all(&mut *transaction).await?;
+        if undone.into_iter().collect::<HashSet<_>>() != walk.undone {
+            return Err(StoreError::Broken("the index of undone changes was edited".into()));
         }
         if walk.last_erased > walk.pruned_through {
             return Err(broken(walk.last_erased, "lost its body, and not by `audit prune`"));

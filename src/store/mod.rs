@@ -12,6 +12,7 @@ mod export;
 mod grants;
 mod journal;
 mod keys;
+mod marks;
 mod open;
 mod passes;
 mod plans;
@@ -65,6 +66,9 @@ pub enum StoreError {
     Broken(String),
     #[error("the run's lease expired, so it may send nothing more")]
     LeaseLost,
+    /// What was asked may be done only once, and has been.
+    #[error("{0}")]
+    Spent(String),
 }
 
 impl StoreError {
@@ -76,6 +80,9 @@ impl StoreError {
 
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
+        if let StoreError::Spent(message) = error {
+            return Self::new(Code::AlreadyApplied, message).hint("list_runs shows what was done.");
+        }
         Self::new(Code::JournalFailure, error.to_string()).hint("Nothing is written that the journal cannot record.")
     }
 }

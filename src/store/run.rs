@@ -43,6 +43,9 @@ pub struct About {
     /// The runs that this one rolls back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<String>,
+    /// The run whose remainder this one is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continues: Option<String>,
     pub reach: Vec<Reach>,
 }
 
@@ -75,7 +78,10 @@ impl Run {
         let id: String = row.try_get("id")?;
         let about = serde_json::from_str::<About>(row.try_get("about")?).map_err(|_| edited(&id))?;
         let outcome = serde_json::from_value(Value::String(row.try_get("outcome")?)).map_err(|_| edited(&id))?;
-        if about.plan != row.try_get::<&str, _>("plan")? || about.label != row.try_get("label")? {
+        if about.plan != row.try_get::<&str, _>("plan")?
+            || about.label != row.try_get("label")?
+            || about.continues != row.try_get("continues")?
+        {
             return Err(edited(&id));
         }
         Ok(Self {
@@ -101,10 +107,13 @@ impl Run {
         };
         let of_kind = |kind| counted.iter().map(|entry| &entry.record).filter(move |record| record.kind == kind);
         let end = of_kind(Kind::Finished).next();
+        let kinds = counted.iter().map(|entry| entry.record.kind);
+        let last = kinds.rev().find(|kind| matches!(kind, Kind::Intent | Kind::Applied | Kind::Refused));
         let agrees = About::deserialize(&first.record.facts).is_ok_and(|about| about == self.about)
             && (&first.record.gateway, &first.record.caller) == (&self.owner.gateway, &self.owner.caller)
             && (first.record.at, end.map(|end| end.at)) == (self.started, self.finished)
             && end.map_or(json!(Outcome::Running), |end| end.facts["outcome"].clone()) == json!(self.outcome)
+            && (last == Some(Kind::Intent)) == self.in_flight
             && i64::try_from(of_kind(Kind::Applied).count()) == Ok(self.applied);
         agrees.then_some(()).ok_or_else(|| edited(&self.id))
     }

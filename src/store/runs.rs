@@ -41,12 +41,12 @@ const BY_ID: &str = "SELECT * FROM runs WHERE id = $1";
 const BY_PLAN: &str = "SELECT * FROM runs WHERE plan = $1";
 
 impl Writer<'_> {
-    async fn find(&mut self, query: &'static str, key: &str) -> Result<Option<Run>, StoreError> {
+    pub async fn find(&mut self, query: &'static str, key: &str) -> Result<Option<Run>, StoreError> {
         let row = sqlx::query(query).bind(key).fetch_optional(&mut *self.transaction).await?;
         row.as_ref().map(Run::from_row).transpose()
     }
 
-    async fn run(&mut self, id: &str) -> Result<Run, StoreError> {
+    pub async fn run(&mut self, id: &str) -> Result<Run, StoreError> {
         self.find(BY_ID, id).await?.ok_or_else(|| StoreError::Broken(format!("run {id} was removed")))
     }
 
@@ -100,11 +100,14 @@ impl Store {
         if let Some(first) = writer.find(BY_PLAN, &about.plan).await? {
             return Ok(Claim::Lost(first));
         }
+        if let Some(earlier) = &about.continues {
+            writer.check_continuable(earlier).await?;
+        }
         let id = random_id("r_");
         writer.append(owner, Some((&id, 1)), Event { kind: Kind::Started, facts: json!(about), body: None }).await?;
         sqlx::query(
             "INSERT INTO runs (id, plan, gateway, caller, label, about, outcome, started_at, lease_until, entries, \
-             applied, in_flight) VALUES ($1, $2, $3, $4, $5, $6, 'running', $7, $8, 1, 0, 0)",
+             applied, in_flight, continues) VALUES ($1, $2, $3, $4, $5, $6, 'running', $7, $8, 1, 0, 0, $9)",
         )
         .bind(&id)
         .bind(&about.plan)
@@ -114,6 +117,7 @@ impl Store {
         .bind(to_text(&about))
         .bind(writer.at)
         .bind(lease_end())
+        .bind(about.continues.as_deref())
         .execute(&mut *writer.transaction)
         .await?;
         let run = writer.run(&id).await?;
@@ -133,18 +137,9 @@ impl Store {
         if matches!(event.kind, Kind::Applied | Kind::Refused) && !run.in_flight {
             return Ok(());
         }
-        let undoes = event.facts["undoes"]["run"].as_str().zip(event.facts["undoes"]["change"].as_i64());
-        if let Some((earlier, change)) = undoes.filter(|_| event.kind == Kind::Applied) {
-            let insert = sqlx::query("INSERT INTO undone (run, change) VALUES ($1, $2) ON CONFLICT DO NOTHING");
-            insert.bind(earlier).bind(change).execute(&mut *writer.transaction).await?;
-        }
+        writer.mark(event.kind, &event.facts).await?;
         writer.advance(&mut run, event).await?;
         writer.commit().await.map(drop)
-    }
-
-    /// The changes of a run that an `applied` entry of a later one names under `undoes`.
-    pub async fn undone(&self, run: &str) -> Result<Vec<i64>, StoreError> {
-        Ok(sqlx::query_scalar("SELECT change FROM undone WHERE run = $1").bind(run).fetch_all(&self.pool).await?)
     }
 
     pub async fn renew(&self, run: &str) -> Result<(), StoreError> {

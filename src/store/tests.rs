@@ -110,6 +110,14 @@ async fn verifying_finds_each_kind_of_tampering() {
         ("UPDATE runs SET outcome = 'rejected' WHERE plan = 'a'", "was edited"),
         ("UPDATE runs SET label = 'other' WHERE plan = 'a'", "was edited"),
         ("DELETE FROM runs WHERE plan = 'a'", "was removed"),
+        ("UPDATE runs SET in_flight = 1 WHERE plan = 'a'", "was edited"),
+        ("UPDATE runs SET continues = 'other' WHERE plan = 'a'", "was edited"),
+        ("INSERT INTO undone SELECT id, 1 FROM runs", "undone changes was edited"),
+        (
+            "INSERT INTO runs SELECT 'forged', 'c', gateway, caller, label, about, outcome, 0, finished_at, \
+             lease_until, entries, applied, in_flight, continues FROM runs WHERE plan = 'a'",
+            "has been added",
+        ),
     ] {
         let fixture = fixture().await;
         complete(&fixture.store, "a").await;
@@ -259,4 +267,19 @@ fn a_ring_reads_as_editors_save_it_and_a_damaged_key_is_named() {
     assert_eq!(KeyRing::parse(&format!("# ours\r\n\r\n {}\r\n", text.trim())).unwrap().to_text(), text);
     assert_eq!(KeyRing::parse(&format!("\n{}", &text[..40])).unwrap_err(), KeyError::Malformed(2));
     assert_eq!(KeyRing::parse("").unwrap_err(), KeyError::Empty);
+}
+
+#[tokio::test]
+async fn an_undo_that_is_sent_once_counts_from_its_intent_until_it_is_refused() {
+    let fixture = fixture().await;
+    let store = &fixture.store;
+    let (done, first, second) = (complete(store, "a").await.id, start(store, "b").await, start(store, "c").await);
+    let undo = |kind| Event { kind, facts: json!({"undoes": {"run": done, "change": 1}, "once": true}), body: None };
+    store.record(&first, undo(Kind::Intent)).await.unwrap();
+    assert!(matches!(store.record(&second, undo(Kind::Intent)).await, Err(StoreError::Spent(_))));
+    store.record(&first, undo(Kind::Refused)).await.unwrap();
+    store.record(&second, undo(Kind::Intent)).await.unwrap();
+    store.verify(None).await.unwrap();
+    fixture.sql("DELETE FROM undone").await;
+    assert!(store.verify(None).await.unwrap_err().to_string().contains("undone changes was edited"));
 }

@@ -5,6 +5,8 @@ mod applying;
 mod commands;
 mod crashes;
 mod gitea;
+mod interleaving;
+mod odd_upstreams;
 mod planning;
 mod rolling_back;
 mod rules;

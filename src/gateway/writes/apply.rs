@@ -170,8 +170,9 @@ impl Gateway {
             if force && !writes.allow_force {
                 return Err(Failure::new(Code::Forbidden, "`force` needs writes.allowForce").hint("Plan again."));
             }
-            if plan.undoes().is_empty() {
-                check_size(plan.steps.iter().filter(|step| step.target() == target.name()).count(), writes.max_batch)?;
+            let own = plan.steps.iter().filter(|step| step.target() == target.name() && step.undoing.is_none()).count();
+            if own > 0 {
+                check_size(own, writes.max_batch)?;
             }
         }
         self.approver(caller, &kept, &plan, force).await?;
@@ -235,6 +236,7 @@ fn about(id: &str, plan: &Plan, forced: bool) -> About {
         forced,
         approved_by: None,
         undoes: plan.undoes().into_iter().map(str::to_owned).collect(),
+        continues: plan.continues.clone(),
         reach: reach.collect(),
     }
 }

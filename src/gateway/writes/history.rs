@@ -10,7 +10,7 @@ use crate::{
     auth::Caller,
     call::{Code, Failure, json_size, leading, shrink},
     gateway::Gateway,
-    plan::{Action, Scope, Seen},
+    plan::{Action, Scope, Seen, drop_digests},
     store::{Entry, Outcome, Run, RunFilter},
 };
 
@@ -136,6 +136,7 @@ impl Gateway {
                 result.extend(reply.clone().into_iter().filter(|(_, value)| !value.is_null()));
             }
             self.add_fresh_read(caller, change, &mut result).await;
+            drop_digests(&mut result);
             changes.push(result);
         }
         let room = self.result_bytes().saturating_sub(json_size(&report) + 200);
@@ -181,6 +182,7 @@ impl Gateway {
             Seen::Absent => json!({"exists": false}),
             Seen::Unreadable(failure) => json!({"unreadable": failure.map(|failure| failure.message)}),
         };
+        drop_digests(&mut shown["now"]);
     }
 
     /// One run with its changes, a page at a time.

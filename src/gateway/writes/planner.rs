@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{lookups::Sources, recorded::Recorded, stale_fields, stale_plan, survey::Survey};
 use crate::{
     auth::Caller,
     call::{Code, Failure, MASK},
     gateway::{Call, Gateway},
-    plan::{Change, Edits, Origin, Plan, StandIns, Step, Unplanned, Write},
+    plan::{Change, Edits, Origin, Plan, StandIns, Step, Unplanned, Write, holds_mask},
     store::Outcome,
 };
 
@@ -86,11 +86,13 @@ impl Gateway {
             }
             _ => {}
         }
+        self.store().await?.check_continuable(&run.id).await?;
         let (old, _) = self.stored_plan(caller, &run.about.plan).await?;
         self.check_origins(caller, &old)?;
         let recorded: HashMap<_, _> = recorded.iter().map(|change| (change.number, change)).collect();
         let (mut changes, mut unplanned, mut renumbered) = (Vec::new(), Vec::new(), HashMap::new());
         for (mut step, number) in old.steps.into_iter().zip(1..) {
+            step.edits.put_back(&mut step.change.address.arguments);
             let made = |earlier| {
                 let created = recorded.get(&earlier).and_then(|change: &&Recorded| change.created.as_ref());
                 created.ok_or(renumbered.get(&earlier).copied())
@@ -112,7 +114,7 @@ impl Gateway {
             }
         }
         let plan = if changes.is_empty() { Plan::default() } else { self.plan(caller, changes, old.label).await? };
-        Ok(Plan { unplanned, ..plan })
+        Ok(Plan { unplanned, continues: Some(run.id.clone()), ..plan })
     }
 }
 
@@ -125,15 +127,6 @@ pub(super) fn check_size(changes: usize, most: u32) -> Result<(), Failure> {
         )
         .hint("Split them into several plans with one `label`. The limit is writes.maxBatch.")),
         _ => Ok(()),
-    }
-}
-
-fn holds_mask(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains(MASK),
-        Value::Array(items) => items.iter().any(holds_mask),
-        Value::Object(members) => members.values().any(holds_mask),
-        _ => false,
     }
 }
 
@@ -166,7 +159,7 @@ impl Survey<'_> {
             .any(holds_mask)
         {
             return Err(Failure::invalid(format!(
-                "the body holds `{MASK}`, which would overwrite the secret that it stands for"
+                "the body holds `{MASK}` or the like, which would overwrite the value that it stands for"
             ))
             .hint("Leave that field out, or give its real value."));
         }
@@ -196,6 +189,6 @@ impl Survey<'_> {
         if let Some(create) = self.creates.get_mut(&number) {
             create.reversible = step.reversible;
         }
-        Ok(step)
+        Ok(Step { edits, ..step })
     }
 }

@@ -31,8 +31,6 @@ pub struct Observed {
     pub id: Option<Value>,
     /// Kept where later changes of the batch use it.
     pub created: Option<Created>,
-    /// Whether what was deleted can still be read.
-    pub lingers: bool,
     /// Why the change was not sent.
     pub skipped: Option<String>,
 }
@@ -46,6 +44,8 @@ pub struct Recorded {
     pub target: String,
     pub operation: String,
     pub undoes: Option<Origin>,
+    /// What that change had undone in turn.
+    pub beyond: Vec<Origin>,
     /// `applied`, `rejected` or `indeterminate`, or `no_op` if it was skipped.
     pub outcome: Outcome,
     /// With the settled account, where there is one. `None` once it is pruned.
@@ -78,6 +78,7 @@ impl Recorded {
                 target: text("target"),
                 operation: text("operation"),
                 undoes: Origin::deserialize(&facts["undoes"]).ok(),
+                beyond: Vec::deserialize(&facts["beyond"]).unwrap_or_default(),
                 outcome: Outcome::NoOp,
                 intent: None,
                 reply: Value::Null,
@@ -107,7 +108,7 @@ impl Recorded {
 
     /// Whether the read afterwards showed anything but what was sent.
     pub fn went_otherwise(&self) -> bool {
-        self.observed.lingers || self.account().is_some_and(|account| !account.differs.is_empty())
+        self.account().is_some_and(|account| account.lingers || !account.differs.is_empty())
     }
 
     /// Whether there is nothing to say of it but that it went as planned.
@@ -133,7 +134,7 @@ impl Recorded {
             "id": self.observed.id,
             "skipped": self.observed.skipped,
             "stored_otherwise": differs.collect::<Value>(),
-            "still_there": self.observed.lingers.then_some(true),
+            "still_there": account.is_some_and(|account| account.lingers).then_some(true),
             "also_changed": account.map(Account::side_effects),
             "undo": undo.map(|account| plan::shown_undo(account, None)),
         }))
@@ -156,6 +157,7 @@ impl Recorded {
         if let (Value::Object(shown), Value::Object(more)) = (&mut shown, without_empty(more)) {
             shown.extend(more);
         }
+        plan::drop_digests(&mut shown);
         shown
     }
 }

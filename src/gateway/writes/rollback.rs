@@ -13,8 +13,8 @@ use crate::{
     call::{Code, Failure},
     gateway::Gateway,
     plan::{
-        Account, Action, Change, Created, Done, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo, Undoing,
-        Unplanned, reversals,
+        Account, Action, Change, Created, Done, Guard, Origin, Plan, Reversal, Seen, Stale, StandIns, Step, Undo,
+        Undoing, Unplanned, reversals,
     },
     store::{Outcome, Run, RunFilter},
 };
@@ -135,7 +135,8 @@ impl Gateway {
                     Some(Intent { path, mut account, .. }) => {
                         self.settle_late(caller, change, &mut account).await;
                         let is_certain = change.outcome == Outcome::Applied;
-                        done.push((change.seq, Done { of, target, operation, path, account, is_certain }));
+                        let undid = change.undoes.iter().chain(&change.beyond).cloned().collect();
+                        done.push((change.seq, Done { of, target, operation, path, account, is_certain, undid }));
                     }
                     None => plan.unplanned.push(Unplanned {
                         of,
@@ -183,14 +184,41 @@ impl Survey<'_> {
         let Reversal { done, undo, current, .. } = reversal;
         let (target, watch) = (done.target.as_str(), done.account.watch.as_ref());
         let seen = self.state(target, watch);
-        let mut undoing = Undoing { of: done.of.clone(), restore: None, removes: false, counts: Default::default() };
+        let mut undoing = Undoing {
+            of: done.of.clone(),
+            beyond: done.undid.clone(),
+            restore: None,
+            removes: false,
+            counts: Default::default(),
+        };
+        let now = current.as_ref().and_then(|current| Some((current, self.real.get(&current.object(target))?)));
+        let is_first = current.as_ref().is_some_and(|current| !self.has_touched(target, current));
+        let moved = now.filter(|_| is_first && matches!(undo, Undo::Call(_)));
+        let moved = moved.and_then(|(current, now)| Guard::new(reversal.moved_scope()?, current, now));
         let address = match (undo, watch, &seen) {
-            (Undo::Call(_), _, Seen::Present(_)) if done.account.action == Action::Delete => {
+            (Undo::Call(_), Some(watch), Seen::Present(object))
+                if done.account.action == Action::Delete && reversal.is_back(watch, object) =>
+            {
                 return Ok(Verdict::Needless);
             }
-            (Undo::Call(address), ..) => address.clone(),
+            (Undo::Call(address), ..) => {
+                let stale = match now {
+                    Some((current, Seen::Present(object))) => reversal.check_moved(current, object),
+                    Some((_, Seen::Unreadable(Some(failure)))) if reversal.moved_scope().is_some() => {
+                        return Err(failure.clone());
+                    }
+                    _ => Vec::new(),
+                };
+                if !stale.is_empty() {
+                    return Ok(Verdict::Stale(stale));
+                }
+                address.clone()
+            }
             // Its old name is not its own again, and may be another's.
-            (_, Some(watch), _) if Some(watch) != current.as_ref() && !self.has_touched(target, watch) => {
+            (_, Some(watch), _)
+                if current.as_ref().is_none_or(|current| current.read != watch.read)
+                    && !self.has_touched(target, watch) =>
+            {
                 return Ok(gone("(address)"));
             }
             (_, _, Seen::Unreadable(failure)) => {
@@ -198,8 +226,7 @@ impl Survey<'_> {
             }
             (Undo::Remove { .. }, _, Seen::Absent) => return Ok(Verdict::Needless),
             (Undo::Remove { delete, .. }, Some(watch), _) => {
-                let now = current.as_ref().and_then(|current| self.real.get(&current.object(target))?.value());
-                let Some(now) = now else { return Ok(gone("(exists)")) };
+                let Some((_, Seen::Present(now))) = now else { return Ok(gone("(exists)")) };
                 let (stale, counts) = reversal.check_created(watch, now);
                 if !stale.is_empty() {
                     return Ok(Verdict::Stale(stale));
@@ -226,7 +253,12 @@ impl Survey<'_> {
         // Today's rules may have the object read otherwise than it was.
         let unread = own.filter(|own| !self.real.contains_key(&own.object(target)));
         self.read(unread.map(|own| (target.to_owned(), own)).into_iter().collect()).await;
-        let step = self.step(&call, Change::default(), sources, Some(undoing)).await?;
+        let mut step = self.step(&call, Change::default(), sources, Some(undoing)).await?;
+        // A call with no read of its own is held to what the change that it undoes had moved.
+        if let (None, Action::Other, Some(current), Some(guard)) = (&step.watch, step.action, current, moved) {
+            (step.watch, step.guard) = (Some(current.clone()), Some(guard));
+            self.project(target, current, self.state(target, Some(current)));
+        }
         if step.removes() && step.guard.is_none() {
             return Err(Failure::invalid("no read shows whether its object is unchanged"));
         }

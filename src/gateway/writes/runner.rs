@@ -87,7 +87,7 @@ impl<'a> Runner<'a> {
             Some(watch) => gateway.observe(caller, step.target(), watch).await,
             None => Seen::Unreadable(None).into(),
         };
-        let stale = self.stale(&step, &sight.seen)?;
+        let stale = self.stale(&step, &call, &sight.seen)?;
         let mut facts = json!({"change": number, "target": step.target(), "operation": step.change.address.operation});
         if !stale.is_empty() && !overrides(self.force, &step, &call) {
             let failure = stale_plan(stale_fields(&json!({"change": number}), &stale));
@@ -99,6 +99,12 @@ impl<'a> Runner<'a> {
         }
         if let (Some(restore), Some(watch), Some(fresh)) = (step.restore(), &step.watch, sight.seen.value()) {
             let address = restore.request(&call.ready().catalog, watch, fresh).map_err(Failure::invalid)?;
+            call = gateway.prepare_planned(caller, step.target(), &address, false)?;
+        }
+        if !stale.is_empty() && !step.edits.is_empty() {
+            let (mut address, rules) = (call.address(), call.as_write().rules);
+            step.edits.apply(&mut address.arguments, &sight.seen, &rules)?;
+            step.edits.complete(&mut address.arguments, &rules, &self.survey.lookups.names(sources));
             call = gateway.prepare_planned(caller, step.target(), &address, false)?;
         }
         // The id that an earlier change created may have led it to another operation's route.
@@ -115,6 +121,13 @@ impl<'a> Runner<'a> {
         }
         if let Some(undoing) = &step.undoing {
             facts["undoes"] = json!(undoing.of);
+            if !undoing.beyond.is_empty() {
+                facts["beyond"] = json!(undoing.beyond);
+            }
+            // Nothing shows whether a call that a rule names has already had its effect.
+            if undoing.restore.is_none() && !undoing.removes {
+                facts["once"] = true.into();
+            }
         }
         let mut request = call.preview();
         write.discretion.for_journal(&mut request);
@@ -131,20 +144,31 @@ impl<'a> Runner<'a> {
         let (failure, is_known) = match call.send().await {
             Ok(mut sent) => match sent.exchange().succeeded() {
                 Ok(()) => match gateway.follow_task(&call, &mut sent).await {
-                    Ok(()) => return self.settle(number, &facts, &call, &sent, intent.account, &sight).await,
+                    Ok(()) => return self.settle((number, &step), &facts, &call, &sent, intent.account, &sight).await,
                     Err(failure) => (failure, true),
                 },
                 Err(failure) => self.judge(&step, failure, sent.reply.status, &intent.account, &sight.seen).await,
             },
             Err(fault) => (fault.failure, !fault.may_have_arrived),
         };
-        let failure = discreet(failure, &write);
+        let failure = write.discretion.complaint(failure);
         self.record(if is_known { Kind::Refused } else { Kind::Unknown }, &facts, json!(failure)).await?;
         Err(failure)
     }
 
     /// How the object differs from what the plan and the run's own writes lead it to expect.
-    fn stale(&self, step: &Step, fresh: &Seen) -> Result<Vec<Stale>, Failure> {
+    fn stale(&self, step: &Step, call: &Call, fresh: &Seen) -> Result<Vec<Stale>, Failure> {
+        let mut stale = self.check_guard(step, call, fresh)?;
+        // After the run's own write, it is the guard that knows what to expect.
+        if step.object().is_none_or(|object| !self.written.contains_key(&object)) {
+            let mut unmet = Write::unmet(&step.change.expect, fresh)?;
+            unmet.retain(|unmet| stale.iter().all(|known| known.field != unmet.field));
+            stale.extend(unmet);
+        }
+        Ok(stale)
+    }
+
+    fn check_guard(&self, step: &Step, call: &Call, fresh: &Seen) -> Result<Vec<Stale>, Failure> {
         let (Some(planned), Some(watch)) = (&step.guard, &step.watch) else { return Ok(Vec::new()) };
         if let Seen::Unreadable(Some(failure)) = fresh {
             return Err(failure.clone());
@@ -154,8 +178,11 @@ impl<'a> Runner<'a> {
         if let (None, None, Some(restore)) = (own, &planned.print, step.restore()) {
             return Ok(restore.check(fresh));
         }
-        let mut guard =
-            own.and_then(|own| Guard::new(planned.scope.clone(), watch, own)).unwrap_or_else(|| planned.clone());
+        let planned = match step.undoing {
+            None => planned.widened(&call.as_write().forecast(fresh)),
+            Some(_) => planned.clone(),
+        };
+        let mut guard = own.and_then(|own| Guard::new(planned.scope.clone(), watch, own)).unwrap_or(planned);
         if let (Some(print), Some(undoing)) = (&mut guard.print, &step.undoing) {
             print.extend(undoing.counts.clone());
             print.retain(|_, value| !value.is_null());
@@ -172,12 +199,6 @@ impl<'a> Runner<'a> {
     async fn record(&self, kind: Kind, facts: &Value, body: Value) -> Result<(), StoreError> {
         insist(|| self.store.record(&self.run.id, Event { kind, facts: facts.clone(), body: Some(body.clone()) })).await
     }
-}
-
-/// An upstream's complaint may quote what was sent.
-fn discreet(mut failure: Failure, write: &Write<'_>) -> Failure {
-    failure.details.values_mut().for_each(|value| write.discretion.for_journal(value));
-    failure
 }
 
 async fn insist<T, F: Future<Output = Result<T, StoreError>>>(attempt: impl Fn() -> F) -> Result<T, StoreError> {

@@ -50,8 +50,15 @@ impl<'a> Survey<'a> {
     /// Reads each of these objects that exists by now, once.
     pub async fn read(&mut self, watches: Vec<(String, Watch)>) {
         let existing = watches.into_iter().filter(|(_, watch)| !self.is_pending(watch));
-        let distinct: IndexMap<_, _> =
-            existing.map(|(target, watch)| (watch.object(&target), (target, watch))).collect();
+        let mut distinct = IndexMap::<String, (String, Watch)>::new();
+        for (target, mut watch) in existing {
+            let object = watch.object(&target);
+            // An envelope that one write needs stays on for all.
+            let needed = distinct.get(&object).into_iter().flat_map(|(_, other)| &other.written);
+            let more: Vec<_> = needed.filter(|name| !watch.written.contains(name)).cloned().collect();
+            watch.written.extend(more);
+            distinct.insert(object, (target, watch));
+        }
         let (gateway, caller) = (self.gateway, self.caller);
         let reads = distinct.into_iter().map(|(object, (target, watch))| async move {
             (object, gateway.observe(caller, &target, &watch).await.seen)
@@ -160,6 +167,7 @@ impl<'a> Survey<'a> {
         let mut shown =
             json!({"request": request, "diff": plan::diff(&account, &self.lookups.names(&sources)), "undo": undo});
         self.stand_ins.describe(&mut shown);
+        plan::drop_digests(&mut shown);
 
         let scope = undoing.as_ref().and_then(|undoing| undoing.restore.as_ref()).map(plan::Restore::scope);
         let scope = scope.unwrap_or_else(|| Write::scope(&account, &change.expect));
@@ -167,6 +175,7 @@ impl<'a> Survey<'a> {
         let changed = account.fields.iter().filter(|field| field.changes()).filter_map(|field| field.path.first());
         Ok(Step {
             change: Change { target: Some(target.into()), address: call.address(), ..change },
+            edits: plan::Edits::default(),
             action: account.action,
             resource: call.entry().resource().into(),
             fields: changed.filter(|name| write.declares(name)).cloned().collect(),

@@ -43,7 +43,9 @@ impl Write<'_> {
         let Some((kind, media_type)) = self.body_type.filter(|(kind, _)| *kind != BodyKind::Binary) else {
             return Err("the old bytes are not kept".into());
         };
-        let unrepeatable = fields.iter().find(|field| self.style == Style::Replace && !field.is_comparable());
+        // What the write itself drops unseen is lost either way, and is named as a gap.
+        let mut known = fields.iter().filter(|field| field.before.is_some() || field.after.is_some());
+        let unrepeatable = known.find(|field| self.style == Style::Replace && !field.is_comparable());
         if let Some(field) = unrepeatable {
             return Err(format!("a PUT must restore {}, but {}", field.name(), field.gap.unwrap_or(Gap::Unreadable)));
         }

@@ -27,6 +27,7 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_run ON entries (run, seq);
 
 -- An index of the journal, with each run's lease. `plan` is unique, so a plan runs at most once.
+-- So is `continues`, the run whose remainder this one is.
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     plan TEXT NOT NULL UNIQUE,
@@ -40,7 +41,8 @@ CREATE TABLE runs (
     lease_until BIGINT NOT NULL,
     entries BIGINT NOT NULL,
     applied BIGINT NOT NULL,
-    in_flight BIGINT NOT NULL
+    in_flight BIGINT NOT NULL,
+    continues TEXT UNIQUE
 );
 CREATE INDEX runs_by_time ON runs (started_at);
 CREATE INDEX runs_by_gateway ON runs (gateway, started_at);

@@ -32,11 +32,17 @@ impl Runner<'_> {
             }
             // A proxy gave up waiting, and the upstream behind it may not have.
             (502 | 504 | 520..=524, _) => false,
-            // An upstream can fail after it has stored the change.
-            (500.., Some(watch)) => {
+            // An upstream can fail after it has stored the change, though these two say that it did not try.
+            (501 | 503, None) => true,
+            (500.., None) => false,
+            (status @ 500.., Some(watch)) => {
                 let after = self.survey.gateway.observe(self.survey.caller, step.target(), watch).await.seen;
-                let guard = Guard::new(Write::scope(account, &step.change.expect), watch, before);
-                matches!(after, Seen::Unreadable(_)) || guard.is_none_or(|guard| guard.check(watch, &after).is_empty())
+                let is_unchanged = || {
+                    let guard = Guard::new(Write::scope(account, &step.change.expect), watch, before);
+                    matches!(after, Seen::Unreadable(_))
+                        || guard.is_none_or(|guard| guard.check(watch, &after).is_empty())
+                };
+                account.is_disproved_by(before, &after) || matches!(status, 501 | 503) && is_unchanged()
             }
             _ => true,
         };
@@ -46,7 +52,7 @@ impl Runner<'_> {
     /// Records the reply, and then what the upstream really stored.
     pub(super) async fn settle(
         &mut self,
-        number: usize,
+        (number, step): (usize, &Step),
         facts: &Value,
         call: &Call,
         sent: &Sent<'_>,
@@ -65,7 +71,10 @@ impl Runner<'_> {
             // What it mints may go by any name.
             body = None;
         }
-        body.iter_mut().for_each(|body| _ = shrink(body, KEPT_BYTES));
+        if let Some(body) = &mut body {
+            write.discretion.mask_echoes(body);
+            shrink(body, KEPT_BYTES);
+        }
         self.record(Kind::Applied, facts, json!({"status": status, "body": body})).await?;
 
         let (watch, after) = self.read_back(target, &write, &account, &before.seen, &mut created).await.unzip();
@@ -75,18 +84,24 @@ impl Runner<'_> {
         let expected = expected.map_or_else(|| after.clone(), |expected| expected.moved(&before.seen, &after));
         self.written.extend(objects.into_iter().flatten().map(|object| (object, expected.clone())));
         account.settle(status, &before.seen, watch, &after);
+        if let Some(Seen::Present(reply)) = account.watch.as_ref().map(|watch| watch.view(created.reply.clone())) {
+            account.heed(&reply);
+        }
+        let mut facts = facts.clone();
+        if step.restore().is_some_and(|restore| account.hold_to(restore)) {
+            facts["missed"] = true.into();
+        }
 
         let is_new = matches!(account.action, Action::Create | Action::Other);
         let id = created.value(None, false).filter(|_| is_new);
         let kept =
             Some(created.clone()).filter(|_| is_new && !write.is_sensitive() && self.plan.stand_ins.wants(number));
         self.created.insert(number, created);
-        let lingers = account.action == Action::Delete && after.value().is_some();
         Ok(self
             .record(
                 Kind::Observed,
-                facts,
-                json!(Observed { account: Some(account), id, created: kept, lingers, skipped: None }),
+                &facts,
+                json!(Observed { account: Some(account), id, created: kept, skipped: None }),
             )
             .await?)
     }

@@ -1,0 +1,79 @@
+//! What earlier runs are spent for: the changes that are undone, and the runs that were continued.
+
+use serde_json::Value;
+
+use super::{Kind, Store, StoreError, journal::Writer};
+
+/// A run's id and a change's number.
+pub(super) type Mark = (String, i64);
+
+fn mark(origin: &Value) -> Option<Mark> {
+    Some((origin["run"].as_str()?.into(), origin["change"].as_i64()?))
+}
+
+/// The changes that an entry makes undone, or no longer so. Its facts name the change that it
+/// `undoes`, and `beyond` that what this had undone in turn. An undo that may be sent only `once`
+/// counts from its intent, and one that `missed` its old values does not count.
+pub(super) fn changed_by(kind: Kind, facts: &Value) -> Vec<(Mark, bool)> {
+    let is_undone = match kind {
+        Kind::Applied => true,
+        Kind::Intent | Kind::Refused if facts["once"] == true => {
+            return mark(&facts["undoes"]).map(|mark| (mark, kind == Kind::Intent)).into_iter().collect();
+        }
+        Kind::Observed if facts["missed"] == true => false,
+        _ => return Vec::new(),
+    };
+    let chain = std::iter::once(&facts["undoes"]).chain(facts["beyond"].as_array().into_iter().flatten());
+    chain.map_while(mark).zip([is_undone, !is_undone].into_iter().cycle()).collect()
+}
+
+impl Writer<'_> {
+    /// Keeps the index of undone changes, and refuses the intent to undo one of them again.
+    pub async fn mark(&mut self, kind: Kind, facts: &Value) -> Result<(), StoreError> {
+        if let Some((run, change)) = mark(&facts["undoes"]).filter(|_| kind == Kind::Intent) {
+            let query = sqlx::query("SELECT change FROM undone WHERE run = $1 AND change = $2");
+            if query.bind(&run).bind(change).fetch_optional(&mut *self.transaction).await?.is_some() {
+                return Err(StoreError::Spent(format!("change {change} of run {run} has already been rolled back")));
+            }
+        }
+        for ((run, change), is_undone) in changed_by(kind, facts) {
+            let statement = match is_undone {
+                true => "INSERT INTO undone (run, change) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                false => "DELETE FROM undone WHERE run = $1 AND change = $2",
+            };
+            sqlx::query(statement).bind(run).bind(change).execute(&mut *self.transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a second remainder of a run, and one that would build on what was rolled back.
+    pub async fn check_continuable(&mut self, run: &str) -> Result<(), StoreError> {
+        if let Some(later) = self.find("SELECT * FROM runs WHERE continues = $1", run).await? {
+            return Err(StoreError::Spent(format!("the rest of run {run} was taken up by run {}", later.id)));
+        }
+        let (mut next, mut until) = (Some(run.to_owned()), jiff::Timestamp::MAX);
+        while let Some(id) = next {
+            let query = sqlx::query("SELECT change FROM undone WHERE run = $1 LIMIT 1").bind(&id);
+            if query.fetch_optional(&mut *self.transaction).await?.is_some() {
+                return Err(StoreError::Spent(format!("run {id} has been rolled back, wholly or in part")));
+            }
+            // Only edited rows can lead in a circle.
+            let run = self.run(&id).await?;
+            next = run.about.continues.filter(|_| run.started < until);
+            until = run.started;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// The changes of a run that later ones have undone.
+    pub async fn undone(&self, run: &str) -> Result<Vec<i64>, StoreError> {
+        Ok(sqlx::query_scalar("SELECT change FROM undone WHERE run = $1").bind(run).fetch_all(&self.pool).await?)
+    }
+
+    /// Whether [`Self::claim`] would now let the rest of this run start.
+    pub async fn check_continuable(&self, run: &str) -> Result<(), StoreError> {
+        self.writer().await?.check_continuable(run).await
+    }
+}
