@@ -47,7 +47,7 @@ impl Seen {
         let Some(mut value) = self.value().cloned() else { return self.clone() };
         for field in fields {
             match field.after.clone() {
-                Some(_) if field.before.is_none() && field.gap.is_some() => {}
+                _ if field.before.is_none() && field.gap.is_some() => {}
                 Some(_) if !field.is_comparable() => put(&mut value, &field.path, Some(UNKNOWN.into())),
                 None if field.left_out => put(
                     &mut value,
