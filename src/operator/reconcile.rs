@@ -91,7 +91,7 @@ pub async fn run(client: Client, settings: Settings, metrics: Arc<Metrics>) -> a
             changes.map(Ok::<_, Infallible>),
             Config::default().concurrency(AT_ONCE).debounce(GATHER),
         );
-        passes.for_each(|outcome| std::future::ready(reconciler.conclude(outcome.err()))).await;
+        passes.map(|outcome| reconciler.conclude(outcome.err())).collect::<()>().await;
     });
     tokio::select! {
         _ = join_all(loops) => anyhow::bail!("the control loop ended"),

@@ -7,9 +7,8 @@ import pytest
 from support import missing
 
 from . import add_ons
-from .kube import GATEWAYS, HOME, Namespace, command, gateway, gateway_spec, install_chart
+from .kube import GATEWAYS, HOME, Namespace, command, gateway, install_chart, usual_values
 
-VALUES = {"gateways": {"from-values": {"spec": gateway_spec(replicas=0)}}}
 NUMBERS = itertools.count(1)
 
 
@@ -24,7 +23,7 @@ def operator() -> None:
     if "NODE_IP" not in os.environ:
         missing("a Kubernetes node: run .ci/cluster")
     HOME.create()
-    install_chart(VALUES)
+    install_chart(usual_values())
 
 
 @pytest.fixture(scope="session")

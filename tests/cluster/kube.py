@@ -85,6 +85,10 @@ def gateway_spec(**changes: Any) -> Json:
     return {name: value for name, value in spec.items() if value is not None}
 
 
+def usual_values() -> Json:
+    return {"gateways": {"from-values": {"spec": gateway_spec(replicas=0)}}}
+
+
 def resource(api_version: str, kind: str, name: str, **fields: Any) -> Json:
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **fields}
 

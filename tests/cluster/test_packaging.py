@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,6 @@ import pytest
 from support import PROJECT
 
 from .calls import Endpoint, steady_calls
-from .conftest import VALUES
 from .kube import (
     CHART,
     GATEWAYS,
@@ -25,6 +25,7 @@ from .kube import (
     gateway_spec,
     install_chart,
     operator_pods,
+    usual_values,
 )
 
 DEPLOY = PROJECT / "deploy"
@@ -61,6 +62,17 @@ def test_the_generated_files_are_current(tmp_path: Path) -> None:
             pytest.fail(f"run scripts/generate.sh, with helm on PATH: {difference}")
 
 
+def test_the_build_context_has_all_that_cargo_asks_for(tmp_path: Path) -> None:
+    admitted = [line[1:] for line in (PROJECT / ".dockerignore").read_text().splitlines() if line.startswith("!")]
+    for name in admitted:
+        (tmp_path / name).symlink_to(PROJECT / name)
+    command("cargo", "metadata", "--no-deps", "--offline", f"--manifest-path={tmp_path}/Cargo.toml")
+    for source in PROJECT.glob("src/**/*.rs"):
+        for included in re.findall(r'include_(?:str|bytes)!\("([^"]+)"', source.read_text()):
+            top = (source.parent / included).resolve().relative_to(PROJECT).parts[0]
+            assert top in admitted or "tests" in str(source.relative_to(PROJECT)), f"{source} includes {included}"
+
+
 def test_the_release_workflow_passes_actionlint() -> None:
     command("actionlint", *PROJECT.glob(".github/workflows/*.yml"))
 
@@ -95,7 +107,7 @@ def test_the_operator_has_no_verb_on_secrets() -> None:
 @pytest.fixture
 def chart_restored() -> Iterator[None]:
     yield
-    install_chart(VALUES)
+    install_chart(usual_values())
 
 
 @pytest.mark.usefixtures("add_on_crds", "chart_restored")
