@@ -38,11 +38,11 @@ pub fn encode(operation: &Operation, signature: &Signature, arguments: &Argument
     }
     headers.insert(header::ACCEPT, accept(signature));
     let payload = body::encode(signature, arguments, &mut headers)?;
-    Ok(Request { method: operation.method.clone(), path, query, headers, payload })
+    Ok(Request { method: operation.method.clone(), base_url: None, path, query, headers, payload })
 }
 
 fn header_value(text: String) -> Option<HeaderValue> {
-    HeaderValue::try_from(text).ok()
+    HeaderValue::from_bytes(text.as_bytes()).ok()
 }
 
 /// The declared encoding, or OpenAPI's default for an argument that is let through undeclared.

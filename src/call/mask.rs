@@ -3,12 +3,12 @@
 mod names;
 #[cfg(test)]
 mod tests;
+pub(super) mod text;
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::encode::percent_encoded;
@@ -36,7 +36,9 @@ pub struct Masker {
 
 impl Masker {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
-        let secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
+        let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
+        secrets.sort();
+        secrets.dedup();
         let mut patterns: Vec<_> = secrets.iter().flat_map(|secret| spellings(secret)).collect();
         patterns.sort();
         patterns.dedup();
@@ -57,7 +59,13 @@ impl Masker {
         let Some(spellings) = self.spellings.as_ref().filter(|spellings| spellings.is_match(bytes)) else {
             return bytes.into();
         };
-        spellings.replace_all_bytes(bytes, &vec![MASK; spellings.patterns_len()]).into()
+        let mut masked = Vec::with_capacity(bytes.len());
+        spellings.replace_all_with_bytes(bytes, &mut masked, |at, found, masked| {
+            let is_part_of_word = is_plain_word(found) && is_within_word(&bytes[..at.start()], &bytes[at.end()..]);
+            masked.extend_from_slice(if is_part_of_word { found } else { MASK.as_bytes() });
+            true
+        });
+        if masked == bytes { bytes.into() } else { masked.into() }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -77,14 +85,26 @@ impl Masker {
                 if let Cow::Owned(masked) = self.text(text) {
                     *text = masked;
                 }
+                if matches!(fields, SecretFields::Masked(_))
+                    && let Some(masked) = text::in_value(text)
+                {
+                    *text = masked;
+                }
             }
             Value::Number(number) if self.secrets.iter().any(|secret| number.as_str().contains(secret)) => {
                 *value = MASK.into();
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item, fields, parent)),
             Value::Object(members) => {
+                let is_secret_pair = names::is_secret_pair(members);
                 for (key, member) in members.iter_mut() {
+                    let holds_text = member.as_str().is_some_and(|text| !text.is_empty());
                     match fields {
+                        SecretFields::Masked(_)
+                            if is_secret_pair && holds_text && key.eq_ignore_ascii_case("value") =>
+                        {
+                            *member = MASK.into()
+                        }
                         SecretFields::Masked(marked) if names::hides(parent, key, member, marked) => {
                             *member = MASK.into()
                         }
@@ -99,28 +119,6 @@ impl Masker {
             }
             _ => {}
         }
-    }
-
-    /// Masks the fields of XML, of a form, or of JSON that is not parsed as such.
-    pub(super) fn fields_in_text<'a>(&self, text: &'a str, fields: SecretFields<'_>) -> Cow<'a, str> {
-        static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-            let shapes = [
-                r#"("([\w.-]+)"\s*:\s*")(?:[^"\\]|\\.)+"#,
-                r"(<([\w:.-]+)(?: [^<>]*[^<>/])?>)[^<\s][^<]*",
-                r"((?:^|&)([\w.-]+)=)[^&\s]+",
-            ];
-            Regex::new(&shapes.join("|").replace(r"\w", "0-9A-Za-z_")).expect("a fixed pattern")
-        });
-        let SecretFields::Masked(marked) = fields else { return text.into() };
-        FIELD.replace_all(text, |found: &Captures<'_>| {
-            let mut groups = found.iter().skip(1).flatten().map(|group| group.as_str());
-            match (groups.next(), groups.next()) {
-                (Some(opening), Some(name)) if is_secret_name(name) || marked.iter().any(|field| field == name) => {
-                    format!("{opening}{MASK}")
-                }
-                _ => found[0].to_owned(),
-            }
-        })
     }
 
     /// Whether JSON text certainly holds nothing to mask, so that it need not be parsed.
@@ -146,6 +144,17 @@ impl Masker {
     }
 }
 
+/// A password such as `admin`, which must not be cut out of `administrator`.
+fn is_plain_word(secret: &[u8]) -> bool {
+    secret.len() < 10 && secret.iter().all(u8::is_ascii_lowercase)
+}
+
+fn is_within_word(before: &[u8], after: &[u8]) -> bool {
+    let joins = |byte: &u8| byte.is_ascii_lowercase() || *byte == b'_';
+    let follows_escape = matches!(before, [.., b'%', _, _] | [.., b'\\', _]);
+    (before.last().is_some_and(joins) && !follows_escape) || after.first().is_some_and(joins)
+}
+
 fn spellings(secret: &str) -> Vec<String> {
     let quoted = Value::from(secret).to_string();
     let in_json = &quoted[1..quoted.len() - 1];
@@ -158,9 +167,13 @@ fn spellings(secret: &str) -> Vec<String> {
         in_url.replace("%20", "+"),
         in_url.replace("%2F", "/"),
         in_url.split('%').enumerate().map(lower_case_escape).collect(),
+        in_url.replace('%', "%25"),
         in_url.into(),
         in_markup,
     ];
+    // However its punctuation is escaped, the random runs between it stay as they are.
+    let is_random = |run: &&str| run.len() >= 12 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic);
+    spellings.extend(secret.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(is_random).map(Into::into));
     // Within base64 a secret has three spellings, by where it starts. A short one would match by chance.
     if secret.len() >= 8 {
         spellings.extend((0..3).map(|shift| {

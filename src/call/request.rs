@@ -1,4 +1,4 @@
-//! An HTTP exchange as plain data, with no host and no credential.
+//! An HTTP exchange as plain data, with no credential.
 
 use std::time::{Duration, SystemTime};
 
@@ -8,7 +8,9 @@ use http::{HeaderMap, Method, StatusCode, header};
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: Method,
-    /// Percent-encoded, and relative to the target's base URL.
+    /// In place of the target's, for an operation that has its own base path on the same origin.
+    pub base_url: Option<String>,
+    /// Percent-encoded, and relative to the base URL.
     pub path: String,
     /// Percent-encoded, without the `?`.
     pub query: String,

@@ -125,7 +125,7 @@ impl Exchange<'_> {
         match &onward {
             // A paging token cannot be cut, and its length is the upstream's to choose.
             Some(Onward::Page(arguments))
-                if json_size(arguments) < json_size(self.arguments) + self.limits.result_bytes =>
+                if json_size(arguments) < json_size(self.arguments) + self.limits.result_bytes / 2 =>
             {
                 envelope.next = Some(self.again(address, arguments, view, 0))
             }
@@ -200,7 +200,7 @@ impl Exchange<'_> {
         let decoded = content::decode(self.reply);
         let unusable = |why: &str| Failure::new(Code::UpstreamError, format!("the upstream's list {why}"));
         let next = match next::find(self, &decoded.content()) {
-            Some(Onward::Page(arguments)) => Some(arguments),
+            Some(Onward::Page(arguments)) => Some(*arguments),
             Some(Onward::Unreachable) => return Err(unusable("has further pages that no arguments reach")),
             None => None,
         };
@@ -233,12 +233,12 @@ impl Exchange<'_> {
             Content::Empty | Content::Binary(_) => return None,
             Content::Json(json) => json.tree()?,
             Content::Items(items) => items.into(),
-            Content::Text(text) | Content::Broken(text) => {
-                // Prose and source code have no fields, and masking would garble them.
-                let has_fields =
-                    text.trim_start().starts_with(['{', '[', '<']) || media::is_form(self.reply.content_type());
-                if has_fields { self.masker.fields_in_text(text, self.secret_fields).into() } else { text.into() }
-            }
+            Content::Text(text) | Content::Broken(text) => match self.secret_fields {
+                SecretFields::Masked(marked) => {
+                    super::mask::text::fields(text, self.reply.content_type(), marked).into()
+                }
+                SecretFields::Shown => text.into(),
+            },
         };
         self.masker.value(&mut body, self.secret_fields);
         self.rule.inspect(|rule| shape::mask(&mut body, rule));
@@ -291,8 +291,10 @@ impl Exchange<'_> {
 
     /// The tool arguments for another part of the same list.
     fn again(&self, address: &Map<String, Value>, arguments: &Arguments, view: &View, offset: usize) -> Value {
+        let mut groups = serde_json::to_value(arguments).unwrap_or_default();
+        self.masker.value(&mut groups, SecretFields::Shown);
         let mut again = address.clone();
-        if let Ok(Value::Object(groups)) = serde_json::to_value(arguments) {
+        if let Value::Object(groups) = groups {
             again.extend(groups);
         }
         if !view.select.is_empty() {
@@ -302,9 +304,7 @@ impl Exchange<'_> {
         if offset > 0 || view.offset > 0 {
             again.insert("offset".into(), offset.into());
         }
-        let mut again = again.into();
-        self.masker.value(&mut again, SecretFields::Shown);
-        again
+        again.into()
     }
 
     /// Whether the description promises this field, which one reply may well lack.

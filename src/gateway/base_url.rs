@@ -21,6 +21,14 @@ pub(super) fn resolve(target: &Target, server: Option<&str>) -> Result<Url, &'st
     Ok(url)
 }
 
+/// The base URL of an operation that names a server of its own. Only that server's path counts.
+pub(super) fn of_operation(target: &Target, base_url: &str, server: &str) -> Option<String> {
+    let mut url =
+        Url::parse(base_url).ok().filter(|_| target.base_url.as_ref().is_none_or(|given| given.path() == "/"))?;
+    url.set_path(&base_path(server));
+    Some(url.as_str().trim_end_matches('/').into())
+}
+
 fn base_path(server: &str) -> String {
     let server = server.split(['?', '#']).next().unwrap_or_default();
     // Read as text, since a host such as `{tenant}.example.com` is no valid URL.

@@ -150,7 +150,10 @@ impl Gateway {
         // Clients that must fill in every argument send null for a body that they do not mean.
         arguments.body.take_if(|body| body.is_null() && !signature.body_required);
         found.check(&mut arguments)?;
-        let request = call::encode(operation, signature, &arguments)?;
+        let mut request = call::encode(operation, signature, &arguments)?;
+        let own_server = signature.server.as_deref();
+        request.base_url =
+            own_server.and_then(|own| super::base_url::of_operation(found.target.spec(), &ready.base_url, own));
 
         // A path value can make one template spell the route of another, whose policy then counts too.
         let shadowed =

@@ -14,6 +14,7 @@ use tokio::{task::JoinSet, time::sleep};
 
 use super::{Gateway, LoadError, Target};
 use crate::{
+    manifest::Manifest,
     sources::{Reader, Setup, Watched},
     telemetry::metrics,
 };
@@ -30,7 +31,7 @@ pub struct Live {
     setup: Setup,
     admits: Admits,
     current: ArcSwap<Gateway>,
-    first_read: Watched,
+    first_read: (Option<Manifest>, Watched),
     reload_failed: AtomicBool,
 }
 
@@ -40,7 +41,7 @@ impl Live {
         let gateway = Gateway::assemble(&mut reader, None, PATIENCE).await?;
         admits(&gateway)?;
         gateway.check_store().await?;
-        let first_read = reader.watched;
+        let first_read = (reader.read, reader.watched);
         Ok(Arc::new(Self { setup, admits, current: gateway.into(), first_read, reload_failed: false.into() }))
     }
 
@@ -56,7 +57,8 @@ impl Live {
     /// Runs until it is dropped.
     pub async fn follow(self: Arc<Self>) {
         let mut _retries = retries(&self.gateway());
-        let (mut read, mut seen) = (self.first_read.clone(), self.first_read.clone());
+        let (mut last_good, mut read) = self.first_read.clone();
+        let mut seen = read.clone();
         let mut outage_since = None::<Instant>;
         loop {
             sleep(POLL).await;
@@ -75,9 +77,19 @@ impl Live {
                 Ok(gateway) => {
                     _retries = retries(&gateway);
                     self.current.store(gateway);
+                    last_good = reader.read.take();
                     tracing::info!("reloaded");
                 }
                 Err(Refusal { cause, .. }) => {
+                    // One bad file must not keep a revoked token alive.
+                    let mut secrets_only = Reader { last_good: last_good.clone(), ..Reader::new(&self.setup) };
+                    if let Ok(gateway) = self.reload(&mut secrets_only).await {
+                        _retries = retries(&gateway);
+                        self.current.store(gateway);
+                    }
+                    let mut all = secrets_only.watched.now();
+                    all.include(&reader.watched);
+                    reader.watched = all;
                     let cause = self.gateway().masker.text(&cause.0).into_owned();
                     tracing::error!(cause, "reload refused; the last good configuration stays in force");
                 }

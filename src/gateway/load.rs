@@ -54,7 +54,9 @@ impl Gateway {
         let people = spec.auth.as_ref().map(|auth| People::read(reader, auth, &mut secrets));
         let people = people.transpose()?.unwrap_or_default();
         secrets.extend(recipes.iter().filter_map(|recipe| recipe.secret.clone()));
-        let masker = Masker::new(secrets.iter().flat_map(|secret| secret_parts(secret.expose_secret())));
+        // An upstream may still show a credential that has been rotated out.
+        let known = previous.map_or_else(Masker::default, |previous| previous.masker.clone());
+        let masker = known.with(secrets.iter().flat_map(|secret| secret_parts(secret.expose_secret())));
 
         let ledger = Ledger::new(StoreSource::read(reader, spec)?, previous.map(|previous| &previous.ledger));
 
@@ -181,10 +183,12 @@ fn known_description(
     recipe: &mut Recipe,
     previous: Option<&Gateway>,
 ) -> Result<Option<Arc<Description>>, LoadError> {
+    let keeps_all = reader.last_good.is_some();
     let unchanged = |old: &Arc<Target>| -> Option<Stored> {
         let same_source = old.name() == recipe.spec.name && old.spec().openapi == recipe.spec.openapi;
         let same_source = same_source && !old.is_recalled.load(Ordering::Relaxed);
-        let ready = old.ready().ok().filter(|_| same_source && old.recipe.files.now() == old.recipe.files)?;
+        let ready =
+            old.ready().ok().filter(|_| same_source && (keeps_all || old.recipe.files.now() == old.recipe.files))?;
         Some((ready.catalog.shared_description(), old.recipe.files.clone()))
     };
     let kept = previous.and_then(|previous| previous.targets.iter().find_map(unchanged));

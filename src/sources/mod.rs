@@ -58,6 +58,10 @@ impl Setup {
 pub struct Reader<'a> {
     pub setup: &'a Setup,
     pub watched: Watched,
+    /// The manifest as it was read.
+    pub read: Option<Manifest>,
+    /// Stands in for a manifest or description that does not load, while secrets are read afresh.
+    pub last_good: Option<Manifest>,
 }
 
 const LARGEST_FILE: usize = 32 << 20;
@@ -65,10 +69,13 @@ const LARGEST_SECRET: usize = 1 << 20;
 
 impl<'a> Reader<'a> {
     pub fn new(setup: &'a Setup) -> Self {
-        Self { setup, watched: Watched::default() }
+        Self { setup, watched: Watched::default(), read: None, last_good: None }
     }
 
     pub fn manifest(&mut self) -> Result<Manifest, LoadError> {
+        if let Some(manifest) = &self.last_good {
+            return Ok(manifest.clone());
+        }
         let manifest = match &self.setup.manifest {
             ManifestSource::Given(manifest) => (**manifest).clone(),
             ManifestSource::File(path) => {
@@ -78,7 +85,7 @@ impl<'a> Reader<'a> {
             }
         };
         manifest.spec.validate(Place::Local).map_err(|faults| LoadError(faults.to_string()))?;
-        Ok(manifest)
+        Ok(self.read.insert(manifest).clone())
     }
 
     /// A secret, without the white space and byte order mark that editors put around it.

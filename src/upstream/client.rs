@@ -1,9 +1,13 @@
 //! One request and its reply, within a deadline and a size.
 
-use std::time::Duration;
+use std::{io::Read, time::Duration};
 
 use bytes::Bytes;
-use http::{HeaderMap, Method};
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
+use http::{
+    HeaderMap, HeaderValue, Method,
+    header::{ACCEPT_ENCODING, CONTENT_ENCODING},
+};
 use reqwest::{Certificate, Identity, Response, multipart};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::{Instant, timeout_at};
@@ -75,6 +79,9 @@ impl Client {
             .user_agent(concat!("gatewright/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
+            // Its own decoder silently drops all but the first member of a gzip stream.
+            .no_gzip()
+            .no_deflate()
             .connect_timeout(timeout.mul_f32(0.9).min(Duration::from_secs(10)))
             // Below the five seconds of common servers, which would close it under a write.
             .pool_idle_timeout(Duration::from_secs(4))
@@ -116,6 +123,7 @@ impl Client {
         let states_length = matches!(method, Method::POST | Method::PUT | Method::PATCH);
         let mut request = reqwest::Request::new(method, url);
         *request.headers_mut() = headers;
+        request.headers_mut().insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
         let request = reqwest::RequestBuilder::from_parts(self.http.clone(), request);
         let request = match payload {
             Payload::None if states_length => request.header(http::header::CONTENT_LENGTH, 0),
@@ -135,18 +143,39 @@ impl Client {
         } else {
             reply.body = self.whole(response).await?;
         }
+        if let Some(encoding) = reply.headers.remove(CONTENT_ENCODING).filter(|_| !reply.body.is_empty()) {
+            reply.body = self.decompressed(&reply, &encoding.as_bytes().to_ascii_lowercase())?;
+        }
         Ok(reply)
     }
 
-    async fn whole(&self, mut response: Response) -> Result<Bytes, Fault> {
-        let too_large = || {
-            let message = format!("the upstream's reply is over the limit of {} bytes", self.largest_reply);
-            let hint = "Ask for a smaller page or add filters. The limit is limits.replyBytes.";
-            Fault::sent(Failure::new(Code::TooLarge, message).hint(hint))
+    fn decompressed(&self, reply: &Reply, encoding: &[u8]) -> Result<Bytes, Fault> {
+        let broken = || Fault::sent(Failure::new(Code::UpstreamError, "the upstream's reply cannot be decompressed"));
+        let decoder: Box<dyn Read + '_> = match encoding {
+            b"gzip" | b"x-gzip" => Box::new(MultiGzDecoder::new(&reply.body[..])),
+            b"deflate" => Box::new(ZlibDecoder::new(&reply.body[..])),
+            b"br" | b"zstd" | b"compress" => return Err(broken()),
+            // Some servers put their charset here.
+            _ => return Ok(reply.body.clone()),
         };
+        let mut plain = Vec::new();
+        match decoder.take(self.largest_reply as u64 + 1).read_to_end(&mut plain) {
+            Ok(length) if length > self.largest_reply => Err(self.too_large()),
+            Err(_) if !reply.unfinished => Err(broken()),
+            _ => Ok(plain.into()),
+        }
+    }
+
+    fn too_large(&self) -> Fault {
+        let message = format!("the upstream's reply is over the limit of {} bytes", self.largest_reply);
+        let hint = "Ask for a smaller page or add filters. The limit is limits.replyBytes.";
+        Fault::sent(Failure::new(Code::TooLarge, message).hint(hint))
+    }
+
+    async fn whole(&self, mut response: Response) -> Result<Bytes, Fault> {
         let promised = usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
         if promised > self.largest_reply {
-            return Err(too_large());
+            return Err(self.too_large());
         }
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
@@ -154,7 +183,7 @@ impl Client {
                 return Ok(chunk);
             }
             if body.len() + chunk.len() > self.largest_reply {
-                return Err(too_large());
+                return Err(self.too_large());
             }
             body.reserve(promised.saturating_sub(body.len()));
             body.extend_from_slice(&chunk);

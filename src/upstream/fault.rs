@@ -73,10 +73,6 @@ impl From<reqwest::Error> for Fault {
             return Self::unsent(Failure::invalid("the arguments give no valid request"));
         }
         let kind = causes(&error).filter_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind).last();
-        let broke_off = causes(&error).any(|cause| cause.is::<hyper::Error>());
-        if error.is_decode() && !broke_off {
-            return Self::sent(Failure::new(Code::UpstreamError, "the upstream's reply cannot be decompressed"));
-        }
         let message = match kind {
             _ if error.is_dns() => "the upstream's host name was not found",
             _ if error.is_timeout() => "connecting to the upstream timed out",

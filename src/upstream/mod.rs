@@ -67,8 +67,11 @@ impl Upstream {
     /// Any status is a reply. A fault means that there was none, or a sign-in page in its place.
     pub async fn send(&self, request: &Request, signer: &Signer, sending: Sending<'_>) -> Result<Reply, Fault> {
         let separator = if request.query.is_empty() { "" } else { "?" };
-        let url = Url::parse(&[&*self.base_url, &request.path, separator, &request.query].concat())
-            .map_err(|why| Fault::unsent(Failure::invalid(format!("the arguments give no valid URL: {why}"))))?;
+        let url = Url::parse(
+            &[request.base_url.as_ref().unwrap_or(&self.base_url).as_str(), &request.path, separator, &request.query]
+                .concat(),
+        )
+        .map_err(|why| Fault::unsent(Failure::invalid(format!("the arguments give no valid URL: {why}"))))?;
         let deadline = Instant::now() + self.client.timeout();
         match sending {
             Sending::Read(judge) => self.read(request, url, signer, judge, deadline).await,

@@ -30,10 +30,14 @@ pub(super) fn is_sign_in(url: &Url) -> bool {
     ];
     const WAYS_BACK: [&str; 8] =
         ["redirecturi", "redirecturl", "redirectto", "returnto", "returnurl", "rd", "samlrequest", "responsetype"];
-    let subdomain = url.domain().and_then(|domain| Some(domain.split_once('.')?.0));
-    let places = url.path().split(['/', '.']).chain(subdomain);
-    places.map(folded).any(|place| PLACES.contains(&&*place))
-        || url.query_pairs().any(|(name, _)| WAYS_BACK.contains(&&*folded(&name)))
+    let is_place = |word: &str| PLACES.contains(&&*folded(word));
+    let has_parameter = |names: &[&str]| url.query_pairs().any(|(name, _)| names.contains(&&*folded(&name)));
+    let last = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let page = [".html", ".htm", ".php", ".aspx", ".jsp", ".action"].iter().find_map(|end| last.strip_suffix(end));
+    is_place(page.unwrap_or(last))
+        || url.domain().and_then(|domain| domain.split_once('.')).is_some_and(|(subdomain, _)| is_place(subdomain))
+        || has_parameter(&WAYS_BACK)
+        || (has_parameter(&["next", "redirect"]) && url.path().split('/').any(is_place))
 }
 
 /// Whether a page is a sign-in form, whatever its address.

@@ -46,13 +46,11 @@ struct Token {
 
 /// A secret, and each part of it that is a secret by itself.
 pub fn secret_parts(secret: &str) -> Vec<String> {
-    // A filler such as the `X` of `KEY:X` would match all over a reply.
-    let halves = secret.split_once(':').map(|(user, password)| if password.len() < 4 { user } else { password });
-    [Some(secret), after_scheme(secret), halves.filter(|half| half.len() >= 4)]
-        .into_iter()
-        .flatten()
-        .map(Into::into)
-        .collect()
+    // In `KEY:X` the user is the secret, and the filler would match all over a reply.
+    let (user, password) = secret.split_once(':').unwrap_or_default();
+    let user = (user.len() >= 16 || (user.len() >= 4 && password.len() < 4)).then_some(user);
+    let parts = [Some(secret), after_scheme(secret), user, (password.len() >= 4).then_some(password)];
+    parts.into_iter().flatten().map(Into::into).collect()
 }
 
 fn hidden(text: &str) -> Result<HeaderValue, &'static str> {

@@ -59,5 +59,7 @@ fn sign_in_pages_are_told_from_moved_data() {
     assert!(is_sign_in("https://api.test/accounts/login/?next=/api/"));
     assert!(is_sign_in("https://api.test/users/sign_in"));
     assert!(is_sign_in("https://id.test/?rd=https://api.test/"));
-    assert!(!is_sign_in("https://api.test/authors/7"));
+    for path in ["authors/7", "files/session.log", "docs/login.md", "api/auth/me/", "v2/oauth/apps"] {
+        assert!(!redirect::is_sign_in(&format!("https://api.test/{path}").parse().unwrap()), "{path}");
+    }
 }

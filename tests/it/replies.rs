@@ -38,6 +38,7 @@ async fn a_reply_is_read_as_its_own_content_type_says() {
             "events" => ("text/event-stream", b": hello\n\nevent: tick\ndata: {\"n\":1}\n\ndata: a\ndata: b\n\n"),
             "indented" => ("application/json", b"[\n \"a \\\" b\\\\\" ,\n 1 ]"),
             "half" => ("application/json", br#"{"n":"\ud83d\ude00 \\ud83d \ud83d","password":"x"}"#),
+            "mislabelled" => ("text/plain", b"\xff\x00"),
             "image" => ("image/png", b"\x89PNG"),
             "bytes" => ("application/pdf", b"\xff\x00"),
             "cut" => ("application/json", b"{\"n\":"),
@@ -56,6 +57,7 @@ async fn a_reply_is_read_as_its_own_content_type_says() {
     assert_eq!(get("image").await.attachments, [json!({"type": "image", "data": "iVBORw==", "mimeType": "image/png"})]);
     let bytes = get("bytes").await.ok();
     assert_eq!((&bytes["encoding"], &bytes["body"]), (&json!("base64"), &json!("/wA=")));
+    assert_eq!(get("mislabelled").await.ok()["body"], "/wA=");
     get("cut").await.error("upstream_error");
     get("page").await.error("upstream_error");
 }
@@ -157,9 +159,9 @@ async fn a_reply_is_capped_after_decompression() {
     let (_mock, gateway) = serving(|request| {
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         std::io::Write::write_all(&mut gzip, &vec![b'a'; request.parameter("kind").unwrap().parse().unwrap()]).unwrap();
-        reply(200, &[("content-type", "text/plain"), ("content-encoding", "gzip")], gzip.finish().unwrap())
+        reply(200, &[("content-type", "text/plain"), ("content-encoding", "gzip")], gzip.finish().unwrap().repeat(2))
     })
     .await;
-    assert_eq!(gateway.call("GET /things", of_kind("3")).await.ok()["body"], "aaa");
+    assert_eq!(gateway.call("GET /things", of_kind("3")).await.ok()["body"], "aaaaaa");
     gateway.call("GET /things", of_kind("1000001")).await.error("too_large");
 }

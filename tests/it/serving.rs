@@ -92,6 +92,8 @@ async fn changed_files_are_picked_up_and_a_bad_one_is_not() {
     gateway.write("gateway.yaml", "kind: McpGateway\nspec: [");
     gateway.logged("reload refused").await;
     assert!(sends("second-key").await && gateway.admin("/status").await.contains(r#""reload_failed":true"#));
+    gateway.write("key", "third-key");
+    eventually("a new key under the last good manifest", async || sends("third-key").await).await;
     gateway.write("gateway.yaml", &manifest(spec(json!({"name": "renamed"}))).to_string());
     eventually("the mended manifest", async || gateway.admin("/status").await.contains("renamed")).await;
     assert!(gateway.admin("/status").await.contains(r#""reload_failed":false"#));

@@ -57,6 +57,15 @@ async fn a_credential_is_sent_as_the_manifest_says() {
 }
 
 #[tokio::test]
+async fn an_operations_own_server_gives_its_base_path_and_never_its_host() {
+    let mock = Mock::start(|_| json_reply(200, json!({}))).await;
+    let api = description(json!({"/here": {"get": {"servers": [{"url": "https://other.test/v2"}]}}}));
+    let gateway = Gateway::start(json!({"targets": [target(&mock, &api, json!({}))]})).await;
+    gateway.call("GET /here", json!({})).await.ok();
+    assert_eq!(mock.received()[0].path, "/v2/here");
+}
+
+#[tokio::test]
 async fn client_credentials_are_exchanged_once_and_again_when_refused() {
     let issued = AtomicUsize::new(0);
     let mock = Mock::start(move |request| match (&*request.path, request.header("authorization")) {

@@ -43,7 +43,10 @@ pub(super) fn encode(
     let of_upload = value.get("media_type").and_then(Value::as_str).filter(|_| general_type == OCTETS);
     let named = [arguments.content_type.as_deref(), of_upload, Some(&body.media_type)];
     let media_type = named.into_iter().flatten().find(|name| !name.contains('*')).unwrap_or(general_type);
-    headers.insert(CONTENT_TYPE, content_type(media_type)?);
+    // Text is sent as UTF-8, whatever charset the description names.
+    let names_charset = general_type != OCTETS && media_type.contains("charset=") && !data.is_ascii();
+    let relabelled = names_charset.then(|| format!("{}; charset=utf-8", media::essence(media_type)));
+    headers.insert(CONTENT_TYPE, content_type(relabelled.as_deref().unwrap_or(media_type))?);
     Ok(Payload::Bytes(data))
 }
 

@@ -1,89 +1,157 @@
 //! Which field names plainly say that they hold a secret.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::call::folded;
 
-const SECRET_ENDINGS: [&str; 17] = [
+const SECRET_ENDINGS: [&str; 20] = [
     "password",
-    "passwords",
-    "passwordhash",
     "passwd",
+    "pwd",
     "passphrase",
     "secret",
     "secretkey",
     "secretaccesskey",
     "apikey",
-    "apikeys",
     "privatekey",
     "signingkey",
     "encryptionkey",
+    "masterkey",
     "authkey",
     "authorization",
     "authorizationheader",
+    "recoverycode",
+    "backupcode",
     "token",
+    "accesstokens",
+    "jointokens",
 ];
-
-/// Words that make a token a place in a list rather than a credential.
-const PAGING_WORDS: [&str; 13] = [
-    "page", "pagin", "next", "prev", "continu", "cursor", "sync", "delta", "skip", "scroll", "resume", "start",
-    "idempot",
+/// What may follow such a name and leave it a secret.
+const FORMS: [&str; 7] = ["value", "string", "confirmation", "digest", "hash", "pem", "base"];
+/// Words before `token` that make it a place in a list, or a unit, rather than a credential.
+const NO_CREDENTIAL: [&str; 20] = [
+    "page",
+    "paging",
+    "pagination",
+    "next",
+    "prev",
+    "previous",
+    "continuation",
+    "continue",
+    "cursor",
+    "sync",
+    "delta",
+    "skip",
+    "scroll",
+    "resume",
+    "start",
+    "idempotency",
+    "after",
+    "before",
+    "ward",
+    "per",
 ];
+/// Fields that say which thing something is, whatever a description marks them as.
+const LABELS: [&str; 4] = ["id", "name", "title", "description"];
 
 pub fn is_secret_name(name: &str) -> bool {
     if !could_end_a_secret_name(name.as_bytes()) {
         return false;
     }
     let name = folded(name);
-    SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending)) && !(name.ends_with("token") && is_about_paging(&name))
+    let name = FORMS.iter().find_map(|form| name.strip_suffix(form)).unwrap_or(&name);
+    let singular = name.strip_suffix('s').filter(|singular| !singular.ends_with("token")).unwrap_or(name);
+    SECRET_ENDINGS.iter().any(|ending| singular.ends_with(ending))
+        && !name.strip_suffix("token").is_some_and(is_about_paging)
 }
 
 fn is_about_paging(folded: &str) -> bool {
-    PAGING_WORDS.iter().any(|word| folded.contains(word))
+    NO_CREDENTIAL.iter().any(|word| folded.ends_with(word)) && !folded.ends_with("developer")
 }
 
-/// Whether the value of `parent.key` is a secret. A flag such as `has_password` is not.
+/// Whether the object is a name and a value, as of a variable or a setting, and that name is a secret's.
+pub(super) fn is_secret_pair(members: &Map<String, Value>) -> bool {
+    let names_secret =
+        |(key, name): (&String, &Value)| is_pair_name(key.as_bytes()) && name.as_str().is_some_and(is_secret_name);
+    members.iter().any(names_secret)
+}
+
+fn is_pair_name(key: &[u8]) -> bool {
+    key.eq_ignore_ascii_case(b"name") || key.eq_ignore_ascii_case(b"key")
+}
+
+/// Whether the value of `parent.key` is a secret. A flag such as `has_password` is not, and nor is a
+/// complaint about one.
 pub(super) fn hides(parent: &str, key: &str, value: &Value, marked: &[String]) -> bool {
-    let filled = !value.is_null() && value != "";
-    if marked.iter().any(|field| field == key) {
-        return filled;
-    }
-    if !filled || !is_secret_name(key) {
+    if value.is_null() || value == "" {
         return false;
     }
-    let is_token = folded(key).ends_with("token");
+    let is_label = || LABELS.iter().any(|label| folded(key).ends_with(label));
+    if marked.iter().any(|field| field == key) {
+        return !LABELS.contains(&key);
+    }
+    if !is_secret_name(key) {
+        let is_held =
+            || key.eq_ignore_ascii_case("value") || (parent.ends_with(['s', 'S']) && !is_label() && is_one_word(value));
+        return value.is_string() && is_secret_name(parent) && is_held();
+    }
+    let name = folded(key);
+    let is_sentence = |value: &Value| value.as_str().is_some_and(|text| text.matches(' ').count() >= 2);
     match value {
-        Value::String(_) => !(key.eq_ignore_ascii_case("token") && is_about_paging(&folded(parent))),
-        Value::Number(_) => !is_token,
-        Value::Array(items) => items.iter().any(Value::is_string),
+        Value::String(text) if name == "authorization" => text.contains(' ') || folded(parent).contains("header"),
+        Value::String(_) if name == "token" && is_about_paging(&folded(parent)) => false,
+        Value::String(text) => !matches!(&**text, "true" | "false") && !(parent == "errors" && is_sentence(value)),
+        Value::Number(number) => !name.contains("token") && number.as_str().len() > 1,
+        Value::Array(items) => items.iter().any(|item| item.is_string() && !is_sentence(item)),
         _ => false,
     }
 }
 
+/// Text that is no sentence, address or date.
+fn is_one_word(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.len() >= 8 && !text.contains([' ', ':']))
+}
+
 /// A test of the last three letters, which nearly all names fail.
 fn could_end_a_secret_name(name: &[u8]) -> bool {
-    const LAST_THREE: [[u8; 3]; SECRET_ENDINGS.len()] = {
-        let mut all = [[0; 3]; SECRET_ENDINGS.len()];
+    const fn last_three<const N: usize>(names: [&str; N]) -> [[u8; 3]; N] {
+        let mut all = [[0; 3]; N];
         let mut index = 0;
-        while index < all.len() {
-            all[index] = *SECRET_ENDINGS[index].as_bytes().last_chunk().expect("endings are longer");
+        while index < N {
+            all[index] = *names[index].as_bytes().last_chunk().expect("names are longer");
             index += 1;
         }
         all
+    }
+    const ENDS: ([[u8; 3]; SECRET_ENDINGS.len()], [[u8; 3]; FORMS.len()]) =
+        (last_three(SECRET_ENDINGS), last_three(FORMS));
+    let fits = |name: &[u8]| {
+        let end = name.last_chunk::<3>().map(|end| end.map(|letter| letter.to_ascii_lowercase()));
+        end.is_some_and(|end| ENDS.0.contains(&end) || ENDS.1.contains(&end))
     };
-    name.last_chunk::<3>().is_some_and(|end| LAST_THREE.contains(&end.map(|letter| letter.to_ascii_lowercase())))
+    fits(name) || matches!(name, [singular @ .., b's' | b'S'] if fits(singular))
 }
 
-/// Whether JSON text may have a key that is secret. It errs only towards yes.
+/// Whether compact JSON text may hold a secret by its name or its shape. It errs only towards yes.
 pub(super) fn may_occur(json: &str, marked: &[String]) -> bool {
+    // Bounds the search for the start of a name or an address, which long text would make quadratic.
+    const LONGEST: usize = 400;
     let bytes = json.as_bytes();
-    memchr::memchr_iter(b':', bytes).any(|colon| {
-        let Some(before) = bytes[..colon].trim_ascii_end().strip_suffix(b"\"") else { return false };
-        let is_named_so = || {
-            let start = memchr::memrchr(b'"', before).map_or(0, |quote| quote + 1);
-            is_secret_name(&json[start..before.len()])
-        };
-        marked.iter().any(|field| before.ends_with(field.as_bytes()))
-            || could_end_a_secret_name(before) && is_named_so()
+    let ends_in_secret_name = |before: &[u8]| {
+        let near = &before[before.len().saturating_sub(LONGEST)..];
+        let name = || near.rsplit(|byte| *byte == b'"').next().unwrap_or_default();
+        could_end_a_secret_name(before) && is_secret_name(&String::from_utf8_lossy(name()))
+    };
+    memchr::memchr3_iter(b':', b'=', b'@', bytes).any(|at| match (bytes[at], bytes[..at].trim_ascii_end()) {
+        (b'=', before) => ends_in_secret_name(before),
+        (b'@', before) => before.iter().rev().take(LONGEST).find(|byte| b":/\" ".contains(byte)) == Some(&b':'),
+        (_, [key @ .., b'"']) => {
+            let is_pair = || [3, 4].iter().any(|length| is_pair_name(&key[key.len().saturating_sub(*length)..]));
+            let value = || bytes[at + 1..].trim_ascii_start().strip_prefix(b"\"")?.split(|byte| *byte == b'"').next();
+            marked.iter().any(|field| key.ends_with(field.as_bytes()))
+                || ends_in_secret_name(key)
+                || (is_pair() && value().is_some_and(ends_in_secret_name))
+        }
+        _ => false,
     })
 }

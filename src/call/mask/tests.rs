@@ -25,10 +25,50 @@ fn flags_and_counts_are_no_secrets() {
 }
 
 #[test]
-fn fields_are_masked_in_xml_and_forms() {
-    let masked = |text| Masker::default().fields_in_text(text, NAMED).into_owned();
-    assert_eq!(masked("<a><Password>hush</Password><b>1</b></a>"), "<a><Password>[masked]</Password><b>1</b></a>");
-    assert_eq!(masked("access_token=hush&scope=all"), "access_token=[masked]&scope=all");
+fn fields_are_masked_in_markup_and_forms() {
+    let cases = [
+        (
+            "text/xml",
+            r#"<a token="hush"><Password> hush</Password><b>1</b></a>"#,
+            r#"<a token="[masked]"><Password>[masked]</Password><b>1</b></a>"#,
+        ),
+        ("application/x-www-form-urlencoded", "access_token=hush&scope=all", "access_token=[masked]&scope=all"),
+        ("application/yaml", "db:\n  password: hush\n  port: 1", "db:\n  password: [masked]\n  port: 1"),
+        ("text/plain", "password: see the wiki", "password: see the wiki"),
+    ];
+    for (media_type, text, expected) in cases {
+        assert_eq!(super::text::fields(text, media_type, &[]), expected);
+    }
+}
+
+#[test]
+fn secrets_are_found_by_their_shape_and_other_data_is_left_alone() {
+    let secret = [
+        json!({"passwordConfirmation": "hush"}),
+        json!({"nextcloud_token": "hush"}),
+        json!({"SecretString": "hush"}),
+        json!({"recovery_codes": ["hush"]}),
+        json!({"password": {"value": "hush"}}),
+        json!({"JoinTokens": {"Worker": "hush-1-abcdef"}}),
+        json!({"env": [{"value": "hush", "name": "DB_PASSWORD"}]}),
+        json!({"Env": ["POSTGRES_PASSWORD=hush"]}),
+        json!({"url": "postgres://ada:hush@db/app"}),
+    ];
+    let ordinary = json!({
+        "has_password": 1, "is_secret": "true", "total_tokens": 120, "after_token": "t", "authorization": "iauth_1",
+        "password": ["This password is too short."], "secret": {"secretName": "database"}, "email": "ada@example.com",
+        "owner": "administrator", "is_admin": true, "id": 1,
+    });
+    let (masker, marked) = (Masker::new(["admin".into()]), ["id".to_owned()]);
+    for mut reply in secret {
+        assert!(!masker.passes(&reply.to_string(), NAMED), "{reply}");
+        masker.value(&mut reply, NAMED);
+        assert!(!reply.to_string().contains("hush"), "{reply}");
+    }
+    let mut masked = ordinary.clone();
+    masker.value(&mut masked, SecretFields::Masked(&marked));
+    assert_eq!(masked, ordinary);
+    assert_eq!(masker.text("ada:admin, Basic%20admin"), "ada:[masked], Basic%20[masked]");
 }
 
 proptest! {

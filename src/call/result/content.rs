@@ -29,11 +29,17 @@ pub(super) struct Decoded<'a> {
 pub(super) fn decode(reply: &Reply) -> Decoded<'_> {
     let declared = reply.content_type();
     let essence = media::essence(declared);
-    let charset =
-        || Encoding::for_label(declared.parse::<mime::Mime>().ok()?.get_param(mime::CHARSET)?.as_str().as_bytes());
+    let charset = || {
+        let label = declared
+            .split(';')
+            .filter_map(|part| part.split_once('='))
+            .find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
+        Encoding::for_label(label?.1.trim().trim_matches('"').as_bytes())
+    };
     let text = if media::is_text(&essence) || media::is_json(&essence) || media::is_json_lines(&essence) {
-        let encoding = if declared.contains(';') { charset() } else { None };
-        Some(encoding.unwrap_or(UTF_8).decode(&reply.body).0)
+        let (text, _, is_malformed) = charset().unwrap_or(UTF_8).decode(&reply.body);
+        // What is not the text that it claims to be is passed on as bytes, so that none is lost.
+        (!is_malformed || reply.is_event_stream() || text.starts_with(['{', '['])).then_some(text)
     } else {
         str::from_utf8(&reply.body).ok().filter(|_| essence.is_empty()).map(Cow::from)
     };

@@ -57,27 +57,80 @@ pub(super) fn named_list(page: &Map<String, Value>) -> Option<&String> {
 }
 
 /// The keys that lead to what `offset` counts in: the list, text or map that is most of the body.
-fn main_part(body: &Value) -> Option<Vec<String>> {
+fn main_part(body: &Value, room: usize) -> Option<Vec<String>> {
     const MAP_LIKE: usize = 64;
     let mut keys = Vec::new();
     let mut part = body;
-    while let Value::Object(members) = part {
-        let sizes: Vec<_> = members.iter().map(|(key, value)| (key, json_size(value))).collect();
+    loop {
+        let members = match part {
+            Value::Object(members) if !has_several_lists(members, room) => members,
+            // One selected field of one item is there to be read whole.
+            Value::Array(items)
+                if matches!(&items[..], [Value::Object(item)] if item.len() == 1) && json_size(part) > room =>
+            {
+                keys.push("0".into());
+                part = &items[0];
+                continue;
+            }
+            _ => return (part.is_object() || part.is_array() || part.is_string()).then_some(keys),
+        };
+        let is_address =
+            |value: &Value| value.as_str().is_some_and(|text| text.starts_with("http") && !text.contains(' '));
+        let sizes: Vec<_> = members
+            .iter()
+            .filter(|(_, value)| !is_address(value))
+            .map(|(key, value)| (key, json_size(value)))
+            .collect();
         let total: usize = sizes.iter().map(|(_, size)| size).sum();
         let largest = sizes.into_iter().max_by_key(|(_, size)| *size).filter(|(_, size)| size * 4 >= total);
-        match named_list(members).or(largest.map(|(key, _)| key)) {
+        let is_dwarfed =
+            |key: &String| largest.is_some_and(|(_, size)| size > room / 2 && size > 4 * json_size(&members[key]));
+        match named_list(members).filter(|key| !is_dwarfed(key)).or(largest.map(|(key, _)| key)) {
             Some(key) => {
                 keys.push(key.clone());
                 part = &members[key];
             }
-            None => return (members.len() > MAP_LIKE).then_some(keys),
+            None => return (members.len() > MAP_LIKE || members.values().all(Value::is_object)).then_some(keys),
         }
     }
-    (part.is_array() || part.is_string()).then_some(keys)
+}
+
+/// Whether the lists beside the longest are too long to be repeated in each result.
+fn has_several_lists(members: &Map<String, Value>, room: usize) -> bool {
+    let lists = || members.values().filter(|member| member.is_array());
+    let beside_longest = || {
+        let (all, longest) =
+            lists().map(json_size).fold((0, 0), |(all, longest), size| (all + size, size.max(longest)));
+        all - longest
+    };
+    lists().nth(1).is_some() && members.len() <= 64 && beside_longest() > room / 4
+}
+
+/// Counts through an object's lists as if they were one. Gives how many items they had, how many
+/// they keep, and whether anything was cut.
+fn window_lists(members: &mut Map<String, Value>, offset: usize, room: usize) -> (usize, usize, bool) {
+    let mut items = Vec::new();
+    let mut lists = Map::new();
+    members.retain(|key, member| {
+        let Value::Array(list) = member else { return true };
+        items.extend(list.drain(..).map(|item| (lists.len(), item)));
+        lists.insert(key.clone(), Value::Array(Vec::new()));
+        false
+    });
+    let (total, mut others) = (items.len(), Value::Object(std::mem::take(members)));
+    let mut cut = shrink(&mut others, room / 4);
+    let room = room.saturating_sub(json_size(&others) + json_size(&lists));
+    let mut kept = leading(items.into_iter().skip(offset), room, |(_, item)| json_size(item));
+    cut |= kept.first_mut().is_some_and(|(_, first)| shrink(first, room));
+    let returned = kept.len();
+    let mut places: Vec<_> = lists.values_mut().filter_map(Value::as_array_mut).collect();
+    kept.into_iter().for_each(|(list, item)| places[list].push(item));
+    members.extend(others.as_object().cloned().unwrap_or_default().into_iter().chain(lists));
+    (total, returned, cut)
 }
 
 fn member<'a>(body: &'a mut Value, keys: &[String]) -> &'a mut Value {
-    keys.iter().fold(body, |value, key| &mut value[key])
+    keys.iter().fold(body, |value, key| if value.is_array() { &mut value[0] } else { &mut value[key] })
 }
 
 /// Keeps as much of the body from `offset` on as fits in `room`, the account of it included.
@@ -89,7 +142,7 @@ pub(super) fn window(
 ) -> Result<Option<Truncated>, Failure> {
     const ACCOUNT: usize = 200;
     let most = chunk.as_ref().map_or(usize::MAX, |chunk| chunk.most);
-    let keys = chunk.map(|chunk| chunk.keys).or_else(|| main_part(body));
+    let keys = chunk.map(|chunk| chunk.keys).or_else(|| main_part(body, room));
     // The keys on the way to the main part are never cut, so they must leave it room.
     let Some(keys) = keys.filter(|keys| json_size(keys) <= (room / 4).max(2 * MARK)) else {
         if offset > 0 {
@@ -97,6 +150,7 @@ pub(super) fn window(
         }
         return Ok(truncated(None, shrink(body, room.saturating_sub(ACCOUNT))));
     };
+    let is_several = member(body, &keys).as_object().is_some_and(|members| has_several_lists(members, room));
     let mut field = keys.join(".");
     field.truncate(field.floor_char_boundary(60));
     let room = room.saturating_sub(ACCOUNT + json_size(&field));
@@ -116,6 +170,12 @@ pub(super) fn window(
             let mut kept = leading(items.into_iter().skip(offset).take(most), room, json_size);
             cut |= kept.first_mut().is_some_and(|first| shrink(first, room.saturating_sub(2)));
             ("items", total, kept.len(), kept.into())
+        }
+        Value::Object(mut members) if is_several => {
+            let (total, returned, was_cut) = window_lists(&mut members, offset, room);
+            let mut kept = members.into();
+            cut |= was_cut | shrink(&mut kept, room);
+            ("items", total, returned, kept)
         }
         Value::Object(members) => {
             let total = members.len();
@@ -140,6 +200,9 @@ fn truncated(range: Option<Range>, cut: bool) -> Option<Truncated> {
 /// Shrinks everything but the way to the main part.
 fn shrink_around(body: &mut Value, keys: &[String], room: usize) -> bool {
     let Some((key, deeper)) = keys.split_first().filter(|_| json_size(body) > room) else { return false };
+    if body.is_array() {
+        return shrink_around(&mut body[0], deeper, room.saturating_sub(2));
+    }
     let Some(mut inner) = body.as_object_mut().and_then(|members| members.shift_remove(key)) else { return false };
     let room = room.saturating_sub(json_size(key) + 2);
     let cut = shrink_around(&mut inner, deeper, room / 2) | shrink(body, room.saturating_sub(json_size(&inner)));

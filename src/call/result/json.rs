@@ -24,6 +24,10 @@ impl<'a> Json<'a> {
         Some(Self { text, members })
     }
 
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
     /// The text without its indentation.
     pub fn compact(&self) -> Cow<'a, str> {
         // A raw line break cannot be within a string.

@@ -1,272 +1,168 @@
-//! Turns an upstream's pointer to its next page into arguments.
-//!
-//! A link is never fetched as given: behind a proxy it names another host, and it is untrusted.
+//! Turns what a reply says of its next page into arguments.
 
-use std::borrow::Cow;
+mod link;
+mod names;
+mod signs;
+#[cfg(test)]
+mod tests;
 
-use indexmap::IndexMap;
-use serde_json::{Map, Value, value::RawValue};
-use url::form_urlencoded;
+use serde_json::{Map, Value};
 
-use super::{
-    Exchange,
-    content::Content,
-    json::{Json, Members},
-    select::is_declared,
+use self::{
+    names::{CURSORS, OFFSETS, PAGE_NUMBERS, is_place},
+    signs::Signs,
 };
+use super::{Exchange, content::Content};
 use crate::{
-    call::{Arguments, encode::plain, folded, is_secret_name},
-    manifest::Undeclared,
-    openapi::{Location, Parameter, Style},
+    call::{Arguments, folded, plain},
+    openapi::{Location, Parameter},
 };
 
 pub(super) enum Onward {
-    Page(Arguments),
+    Page(Box<Arguments>),
     /// More exists, but no arguments reach it.
     Unreachable,
 }
 
-/// Members of a page that hold its paging fields.
-const CONTAINERS: [&str; 10] =
-    ["links", "meta", "metadata", "paging", "pagination", "page", "pages", "pageinfo", "responsemetadata", "cursors"];
-/// Parameters that say where in a list to start, the likeliest to take an opaque token first.
-const CURSORS: [&str; 9] = [
-    "cursor",
-    "pagetoken",
-    "after",
-    "startingafter",
-    "startcursor",
-    "continuationtoken",
-    "marker",
-    "skiptoken",
-    "pagecursor",
-];
-const COUNTERS: [&str; 7] = ["page", "pagenumber", "offset", "pageoffset", "skip", "start", "startat"];
-
-fn is_position(name: &str) -> bool {
-    let name = folded(name);
-    CURSORS.contains(&&*name) || COUNTERS.contains(&&*name) || matches!(&*name, "before" | "endingbefore" | "continue")
-}
-
 pub(super) fn find(exchange: &Exchange<'_>, content: &Content<'_>) -> Option<Onward> {
-    let links = exchange.reply.headers.get_all(http::header::LINK);
-    if let Some(link) = links.iter().filter_map(|links| links.to_str().ok()).find_map(next_link) {
-        return Some(by_link(exchange, link));
-    }
-    let Content::Json(json) = content else { return None };
-    let page = Page::read(&json.members)?;
-    if page.says_more == Some(false) {
+    let signs = Signs::read(&exchange.reply.headers, content);
+    if signs.says_more == Some(false) {
         return None;
     }
-    let mut more = page.says_more == Some(true);
-    for (name, pointer) in &page.pointers {
-        let onward = match pointer.as_str() {
-            Some(link) if is_link(link) => by_link(exchange, link),
-            _ => by_token(exchange, name, pointer),
-        };
-        match onward {
-            Onward::Page(_) => return Some(onward),
-            Onward::Unreachable => more = true,
-        }
-    }
-    let by_last_id = || {
-        query_parameters(exchange).find(|parameter| folded(&parameter.name) == "startingafter")?;
-        Some(set_first_of(exchange, &["startingafter"], &page.last_id()?))
+    let by_pointer = |(name, pointer): &(String, Value)| match pointer.as_str() {
+        Some(link) if names::is_link(link) => link::follow(exchange, link),
+        _ => by_token(exchange, &signs, name, pointer),
     };
-    more.then(|| by_last_id().unwrap_or(Onward::Unreachable))
-}
-
-fn is_link(text: &str) -> bool {
-    text.starts_with("http://")
-        || text.starts_with("https://")
-        || text.split_once('?').is_some_and(|(_, query)| query.contains('='))
-}
-
-/// The target of `rel="next"` in a `Link` header (RFC 8288).
-fn next_link(header: &str) -> Option<&str> {
-    header.split('<').filter_map(|link| link.split_once('>')).find_map(|(target, parameters)| {
-        let mut parameters = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
-        let (_, relations) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
-        relations.split(['"', '\'', ' ']).any(|relation| relation.eq_ignore_ascii_case("next")).then_some(target)
-    })
-}
-
-/// The paging fields of a reply, read without parsing its items.
-#[derive(Default)]
-struct Page<'a> {
-    list: Option<&'a str>,
-    pointers: Vec<(String, Value)>,
-    says_more: Option<bool>,
-}
-
-impl<'a> Page<'a> {
-    fn read(members: &Members<'a>) -> Option<Self> {
-        let mut page = Self::default();
-        page.visit(members, 0);
-        // Without a list, `next` is the object's own field.
-        page.list.is_some().then_some(page)
-    }
-
-    fn visit(&mut self, members: &Members<'a>, depth: usize) {
-        let wraps = members.len() == 1;
-        for &(ref key, raw) in members {
-            let name = folded(key);
-            match raw.as_bytes().first() {
-                Some(b'[') if name == "links" => self.pointers.extend(listed_next(raw).map(|link| (name, link))),
-                Some(b'[') if self.list.is_none_or(|list| list.len() < raw.len()) => self.list = Some(raw),
-                Some(b't' | b'f') if matches!(&*name, "hasmore" | "hasnext" | "hasnextpage" | "more") => {
-                    self.says_more = Some(raw == "true");
-                }
-                _ if is_pointer(&name) => self.pointers.extend(pointer(raw).map(|pointer| (name, pointer))),
-                Some(b'{')
-                    if depth < 2
-                        && (wraps || CONTAINERS.contains(&&*name) || matches!(&*name, "data" | "embedded")) =>
-                {
-                    Json::read(raw).into_iter().for_each(|inner| self.visit(&inner.members, depth + 1));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn last_id(&self) -> Option<Value> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.list?).ok()?;
-        serde_json::from_str::<Value>(items.last()?.get()).ok()?.get("id").cloned()
-    }
-}
-
-fn is_pointer(name: &str) -> bool {
-    let after_next = name.trim_start_matches("odata").strip_prefix("next");
-    after_next.map_or(matches!(name, "continue" | "continuationtoken" | "endcursor"), |rest| {
-        matches!(rest.trim_start_matches("page"), "" | "url" | "uri" | "link" | "href" | "token") || is_position(rest)
-    })
-}
-
-/// A pointer's value, unless it is one of the ways to say that there is no next page.
-fn pointer(raw: &str) -> Option<Value> {
-    let value: Value = serde_json::from_str(raw).ok()?;
-    let value = ["href", "link", "url", "uri", "after"].iter().find_map(|key| value.get(key)).unwrap_or(&value);
-    let points = value.as_str().map_or(value.as_u64().is_some_and(|number| number > 0), |text| !text.is_empty());
-    points.then(|| value.clone())
-}
-
-fn listed_next(raw: &str) -> Option<Value> {
-    let links: Vec<Value> = serde_json::from_str(raw).ok()?;
-    links.iter().find(|link| link["rel"] == "next")?.get("href").cloned()
+    let is_promised = signs.says_more == Some(true) || !signs.pointers.is_empty();
+    let next = match signs.pointers.iter().find_map(by_pointer) {
+        None if signs.is_last && !is_promised => None,
+        // Counting on from a page that points elsewhere would be a guess.
+        None if !signs.pointers.is_empty() => by_edge(exchange, &signs),
+        None => (by_echo(exchange, &signs).or_else(|| is_promised.then(|| by_edge(exchange, &signs))?))
+            .or_else(|| by_counting(exchange, &signs)),
+        next => next,
+    };
+    next.map(|arguments| Onward::Page(arguments.into())).or(is_promised.then_some(Onward::Unreachable))
 }
 
 fn query_parameters<'a>(exchange: &Exchange<'a>) -> impl Iterator<Item = &'a Parameter> + use<'a> {
     exchange.signature.parameters.iter().filter(|parameter| parameter.location == Location::Query)
 }
 
-fn by_token(exchange: &Exchange<'_>, field: &str, token: &Value) -> Onward {
-    let is_number = plain(token).parse::<u64>().is_ok();
-    let by_kind: &[&str] = if is_number { &COUNTERS } else { &CURSORS };
-    let by_name: &[&str] = &[field, field.trim_start_matches("next"), field.trim_start_matches("nextpage")];
-    // A bare `next` does not say what it counts, and a page number is no offset.
-    let says_kind = is_number && !matches!(by_name[1], "" | "cursor" | "token");
-    set_first_of(exchange, &[by_name, if says_kind { &[] } else { by_kind }].concat(), token)
+/// An argument of the operation that says where in a list to start.
+struct Slot<'a> {
+    name: &'a str,
+    schema: Option<&'a Value>,
+    in_body: bool,
 }
 
-/// Puts the token in the first of these arguments that the operation has, in its query or body.
-fn set_first_of(exchange: &Exchange<'_>, names: &[&str], token: &Value) -> Onward {
-    let mut arguments = exchange.arguments.clone();
-    for wanted in names {
-        if let Some(parameter) = query_parameters(exchange).find(|parameter| folded(&parameter.name) == *wanted) {
-            arguments.query.retain(|name, _| !is_position(name));
-            arguments.query.insert(parameter.name.clone(), token.clone());
-            break;
-        }
-        if let Some(name) = body_field(exchange, wanted)
-            && let Value::Object(body) = arguments.body.get_or_insert_with(|| Map::new().into())
-        {
-            body.insert(name, token.clone());
-            break;
+impl<'a> Slot<'a> {
+    fn first_of(exchange: &Exchange<'a>, names: &[&str]) -> Option<Self> {
+        let query =
+            query_parameters(exchange).map(|it| Self { name: &it.name, schema: Some(&it.schema), in_body: false });
+        let fields = exchange.signature.bodies.first().map(|body| exchange.description.flatten(&body.schema).fields());
+        let body = fields.into_iter().flatten().map(|(name, field)| Self {
+            name,
+            schema: field.schemas.first().copied(),
+            in_body: true,
+        });
+        let ranked = query.chain(body).filter_map(|slot| {
+            let name = folded(slot.name);
+            Some((names.iter().position(|wanted| *wanted == name)?, slot))
+        });
+        ranked.min_by_key(|(rank, _)| *rank).map(|(_, slot)| slot)
+    }
+
+    fn sent(&self, exchange: &Exchange<'a>) -> Option<&'a Value> {
+        if self.in_body {
+            exchange.arguments.body.as_ref()?.get(self.name)
+        } else {
+            exchange.arguments.query.get(self.name)
         }
     }
-    moved_on(exchange, arguments)
-}
 
-fn body_field(exchange: &Exchange<'_>, wanted: &str) -> Option<String> {
-    let schema = &exchange.signature.bodies.first()?.schema;
-    exchange.description.flatten(schema).fields().into_keys().find(|name| folded(name) == wanted).map(Into::into)
-}
-
-/// The same arguments again would never end.
-fn moved_on(exchange: &Exchange<'_>, arguments: Arguments) -> Onward {
-    let alike = |a: &Map<String, Value>, b: &Map<String, Value>| {
-        a.len() == b.len()
-            && a.iter().all(|(name, value)| b.get(name).is_some_and(|other| plain(value) == plain(other)))
-    };
-    let sent = exchange.arguments;
-    let same =
-        alike(&arguments.query, &sent.query) && alike(&arguments.path, &sent.path) && arguments.body == sent.body;
-    if same { Onward::Unreachable } else { Onward::Page(arguments) }
-}
-
-fn grouped(query: &str) -> IndexMap<Cow<'_, str>, Vec<Cow<'_, str>>> {
-    let mut grouped = IndexMap::<_, Vec<_>>::new();
-    for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-        grouped.entry(name).or_default().push(value);
+    fn sent_number(&self, exchange: &Exchange<'a>) -> Option<u64> {
+        plain(self.sent(exchange)?).parse().ok()
     }
-    grouped
-}
 
-fn by_link(exchange: &Exchange<'_>, link: &str) -> Onward {
-    let link = link.split('#').next().unwrap_or_default();
-    let (path, query) = link.split_once('?').unwrap_or((link, ""));
-    let (linked, sent) = (grouped(query), grouped(&exchange.request.query));
-    let mut arguments = exchange.arguments.clone();
-    arguments.query.retain(|name, value| value.is_object() || !is_position(name) || linked.contains_key(name.as_str()));
-    let mut placed = page_in_path(exchange, path, &mut arguments);
-    for (name, values) in linked.iter().filter(|(name, values)| sent.get(*name) != Some(*values)) {
-        let echoes_credential = values.iter().any(|value| matches!(exchange.masker.text(value), Cow::Owned(_)));
-        let value = match &values[..] {
-            [one] => typed(one),
-            several => several.iter().map(|value| typed(value)).collect(),
+    /// The caller's arguments at another place, unless that is the same one, which would never end.
+    fn set(&self, exchange: &Exchange<'a>, place: Value) -> Option<Arguments> {
+        if self.sent(exchange).is_some_and(|sent| plain(sent) == plain(&place)) {
+            return None;
+        }
+        let mut arguments = exchange.arguments.clone();
+        let group = match self.in_body {
+            true => arguments.body.get_or_insert_with(|| Map::new().into()).as_object_mut()?,
+            false => &mut arguments.query,
         };
-        if echoes_credential {
-            continue;
-        }
-        match place(exchange, &mut arguments.query, name) {
-            Some(slot) => (*slot, placed) = (value, true),
-            None if is_position(name) => return Onward::Unreachable,
-            None => {}
-        }
+        group.retain(|name, value| !is_place(name, value));
+        group.insert(self.name.into(), place);
+        Some(arguments)
     }
-    if placed { moved_on(exchange, arguments) } else { Onward::Unreachable }
 }
 
-fn typed(text: &str) -> Value {
-    text.parse::<u32>().ok().filter(|number| number.to_string() == text).map_or_else(|| text.into(), Value::from)
-}
-
-/// Where a pair of the link's query goes among the arguments: a parameter, or a member of one.
-fn place<'a>(exchange: &Exchange<'_>, query: &'a mut Map<String, Value>, name: &str) -> Option<&'a mut Value> {
-    let member_of = |parameter: &Parameter| match parameter.encoding.style {
-        Style::DeepObject => name.strip_prefix(&*parameter.name)?.strip_prefix('[')?.strip_suffix(']'),
-        _ => (parameter.encoding.explode && is_declared(exchange.description, &parameter.schema, &[name]))
-            .then_some(name),
+fn by_token(exchange: &Exchange<'_>, signs: &Signs<'_>, field: &str, token: &Value) -> Option<Arguments> {
+    let kind = field.trim_start_matches("next");
+    let is_next_page = |number: u64| {
+        let sent = Slot::first_of(exchange, PAGE_NUMBERS).and_then(|slot| slot.sent_number(exchange));
+        sent.or(signs.page).unwrap_or(1).checked_add(1) == Some(number)
     };
-    let declared = query_parameters(exchange).any(|parameter| parameter.name == name);
-    if !declared && let Some((parameter, member)) = query_parameters(exchange).find_map(|of| Some((of, member_of(of)?)))
-    {
-        let members = query.entry(&parameter.name).or_insert_with(|| Map::new().into()).as_object_mut()?;
-        return Some(members.entry(member).or_insert(Value::Null));
-    }
-    let let_through = exchange.undeclared == Undeclared::Allow
-        && !exchange.description.is_reserved(Location::Query, name)
-        && !is_secret_name(name);
-    (declared || let_through).then(|| query.entry(name).or_insert(Value::Null))
+    // A page number is no offset, and neither is a cursor that happens to be made of digits.
+    let by_kind: &[&[&str]] = match (plain(token).parse().ok(), kind) {
+        (Some(_), "page" | "pagenumber") => &[PAGE_NUMBERS],
+        (Some(_), "offset" | "start" | "pagestart") => &[OFFSETS],
+        (Some(number), "") if is_next_page(number) => &[PAGE_NUMBERS, CURSORS],
+        (Some(_), "") => &[OFFSETS, CURSORS],
+        _ => &[CURSORS],
+    };
+    let names = [&[field, kind, kind.trim_start_matches("page")], &by_kind.concat()[..]].concat();
+    Slot::first_of(exchange, &names)?.set(exchange, token.clone())
 }
 
-/// Follows a link such as `/items/page/3`, where the last segment is a position.
-fn page_in_path(exchange: &Exchange<'_>, linked: &str, arguments: &mut Arguments) -> bool {
-    let last = |path| str::trim_end_matches(path, '/').rsplit('/').next().unwrap_or_default();
-    let (sent, linked) = (last(&exchange.request.path), last(linked));
-    let position = arguments.path.iter_mut().find(|(name, value)| is_position(name) && plain(value) == sent);
-    let position = position.filter(|_| !linked.is_empty());
-    position
-        .map(|(_, value)| *value = typed(&percent_encoding::percent_decode_str(linked).decode_utf8_lossy()))
-        .is_some()
+/// Some APIs name the token for the next page as the parameter that takes it.
+fn by_echo(exchange: &Exchange<'_>, signs: &Signs<'_>) -> Option<Arguments> {
+    let (slot, token) =
+        signs.echoes.iter().find_map(|(name, token)| Some((Slot::first_of(exchange, &[name])?, token)))?;
+    slot.set(exchange, token.clone()).filter(|_| signs.count() > 0)
+}
+
+/// Others start after the last item's id or, going backwards, end before the first's.
+fn by_edge(exchange: &Exchange<'_>, signs: &Signs<'_>) -> Option<Arguments> {
+    let id = |slot: &Slot<'_>, is_last| slot.set(exchange, signs.id_at_edge(is_last)?);
+    match Slot::first_of(exchange, &["endingbefore"]).filter(|slot| slot.sent(exchange).is_some()) {
+        Some(backwards) => id(&backwards, false),
+        None if signs.last_id.is_some() => id(&Slot::first_of(exchange, &["startingafter", "after", "afterid"])?, true),
+        None => id(&Slot::first_of(exchange, &["startingafter"])?, true),
+    }
+}
+
+/// The rest give only totals or a flag, and leave the counting to the client.
+fn by_counting(exchange: &Exchange<'_>, signs: &Signs<'_>) -> Option<Arguments> {
+    let says_more = signs.says_more.is_some();
+    if !says_more && signs.total.is_none() && signs.pages.is_none() {
+        return None;
+    }
+    let is_counter = |slot: &Slot<'_>| {
+        let is_time = slot.schema.and_then(|schema| schema["format"].as_str()).is_some_and(|it| it.starts_with("date"));
+        let is_clear = folded(slot.name) != "start" || signs.has_offset;
+        !is_time && is_clear && slot.sent(exchange).is_none_or(|sent| is_place(slot.name, sent))
+    };
+    let pages = Slot::first_of(exchange, PAGE_NUMBERS);
+    let offsets = Slot::first_of(exchange, OFFSETS).filter(is_counter);
+    let count = (pages.is_some() || offsets.is_some()).then(|| signs.count() as u64).filter(|count| *count > 0)?;
+    let is_before_end = |seen: u64| says_more || signs.total.is_some_and(|total| seen < total);
+    if let Some(slot) = offsets.filter(|_| pages.as_ref().is_none_or(|pages| pages.sent(exchange).is_none())) {
+        let seen = slot.sent_number(exchange).unwrap_or(0).checked_add(count)?;
+        return is_before_end(seen).then(|| slot.set(exchange, seen.into()))?;
+    }
+    let slot = pages?;
+    let from_zero = signs.counts_from_zero || slot.schema.is_some_and(|schema| schema["default"] == 0);
+    let current = slot.sent_number(exchange).or(signs.page).unwrap_or(u64::from(!from_zero));
+    let read = current.checked_add(u64::from(from_zero || current == 0))?;
+    let is_before_last = match signs.pages {
+        Some(pages) if !says_more => read < pages,
+        // Where the page's size is not stated, this errs by one empty page at the end.
+        _ => is_before_end(read.saturating_mul(signs.size.unwrap_or(count))),
+    };
+    is_before_last.then(|| slot.set(exchange, current.checked_add(1)?.into()))?
 }

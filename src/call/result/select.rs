@@ -19,7 +19,7 @@ pub(super) fn keep(mut body: Value, select: &[String], declared: &dyn Fn(&[&str]
         let path = path.trim().trim_start_matches("$.").trim_start_matches('.');
         let exists = |path: &String| reaches(&body, path) || declared(&path.split('.').collect::<Vec<_>>());
         let at_root = Some(path.to_owned()).filter(exists);
-        let in_items = lists(&body, at_root.is_none()).map(|list| format!("{list}.{path}")).filter(exists);
+        let in_items = lists(&body, at_root.is_none()).into_iter().map(|list| format!("{list}.{path}")).filter(exists);
         let before = paths.len();
         paths.extend(in_items.chain(at_root));
         if paths.len() == before {
@@ -33,19 +33,30 @@ pub(super) fn keep(mut body: Value, select: &[String], declared: &dyn Fn(&[&str]
     Ok(body)
 }
 
-/// The members whose items a name may mean: the page's own list or, if `any`, each list of objects.
-fn lists(body: &Value, any: bool) -> impl Iterator<Item = &String> {
-    let page = body.as_object();
-    let named = page.and_then(named_list);
-    // An object with an id is a thing, whose empty lists must not excuse every misspelt name.
-    let is_thing = page.is_some_and(|page| page.contains_key("id"));
-    let holds_objects = move |items: &Vec<Value>| items.first().map_or(!is_thing, Value::is_object);
-    let members = page.into_iter().flatten();
-    members
-        .filter(move |(key, value)| {
-            named.map_or(any && value.as_array().is_some_and(holds_objects), |name| name == *key)
-        })
-        .map(|(key, _)| key)
+/// The paths of the lists whose items a name may mean: those of a page, wrapped or not. Those of a
+/// thing count only if `any`.
+fn lists(body: &Value, any: bool) -> Vec<String> {
+    let Some(page) = body.as_object() else { return Vec::new() };
+    if let Some(named) = named_list(page).filter(|named| page[*named].get(0).is_some()) {
+        return vec![named.clone()];
+    }
+    let is_thing = page.contains_key("id");
+    let those = |fits: fn(&[Value]) -> bool| -> Vec<String> {
+        page.iter()
+            .filter(|(_, member)| member.as_array().is_some_and(|items| fits(items)))
+            .map(|(key, _)| key.clone())
+            .collect()
+    };
+    let mut found =
+        if any || !is_thing { those(|items| items.first().is_some_and(Value::is_object)) } else { Vec::new() };
+    if found.is_empty() && !is_thing {
+        let wrapped = page.iter().filter(|(_, member)| any && member.get("id").is_none());
+        found = wrapped
+            .flat_map(|(key, inner)| lists(inner, any).into_iter().map(move |list| format!("{key}.{list}")))
+            .collect();
+    }
+    // An empty list excuses any name, so it counts only on a page that has no other.
+    if found.is_empty() && !is_thing { those(<[Value]>::is_empty) } else { found }
 }
 
 /// What is left of `path` below `key`, if it passes through it. Keys may hold dots themselves.
@@ -84,7 +95,11 @@ fn no_match(body: &Value, unmatched: &[&str]) -> Failure {
     fn first_object(value: &Value) -> Option<&Map<String, Value>> {
         value.as_array().map_or(Some(value), |items| items.first())?.as_object()
     }
-    let objects = lists(body, true).map(|list| &body[list]).chain([body]).filter_map(first_object);
+    let objects = lists(body, true)
+        .into_iter()
+        .filter_map(|list| body.get(&list).or_else(|| list.split('.').try_fold(body, |inner, key| inner.get(key))))
+        .chain([body])
+        .filter_map(first_object);
     let known: IndexSet<_> = objects.flat_map(Map::keys).map(String::as_str).take(60).collect();
     let faults = unmatched.iter().map(|name| match nearest(name, known.iter().copied()) {
         Some(near) => format!("`{name}` (did you mean `{near}`?)"),

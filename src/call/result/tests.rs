@@ -1,41 +1,84 @@
-use http::{HeaderMap, HeaderValue, header::CONTENT_TYPE};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Map, Value, json};
 
 use super::{Exchange, View, json_size, shrink};
 use crate::{
-    call::{Arguments, Masker, Reply, Request, SecretFields},
+    call::{Arguments, Masker, Reply, SecretFields},
     manifest::{Limits, Undeclared},
     openapi::Description,
 };
 
-/// Every result on the way from the first to the last, each checked for its size.
-fn results(body: &Value, result_bytes: usize) -> Vec<Value> {
-    let description = Description::parse(br#"{"openapi":"3.1.0","paths":{"/a":{"get":{}}}}"#.into()).unwrap();
-    let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+/// The result of the description's first operation, checked for its size.
+pub(super) fn result_of(
+    description: &Description,
+    arguments: &Arguments,
+    reply: &Reply,
+    view: &View,
+    result_bytes: usize,
+) -> Value {
+    let operation = &description.operations[0];
+    let signature = description.signature(operation);
     let exchange = Exchange {
-        rule: None,
-        description: &description,
-        signature: description.signature(&description.operations[0]),
-        arguments: &Arguments::default(),
-        request: &Request::default(),
-        reply: &Reply { headers, body: body.to_string().into(), ..Reply::default() },
+        description,
+        signature,
+        arguments,
+        request: &crate::call::encode(operation, signature, arguments).unwrap(),
+        reply,
         undeclared: Undeclared::Refuse,
         masker: &Masker::default(),
         secret_fields: SecretFields::Shown,
         limits: Limits { result_bytes, ..Limits::default() },
+        rule: None,
     };
+    let text =
+        exchange.result(view, &Map::new()).map_or_else(|failure| failure.to_json().to_string(), |output| output.text);
+    assert!(text.len() <= result_bytes, "{} bytes: {text}", text.len());
+    serde_json::from_str(&text).unwrap()
+}
+
+/// Every result on the way from the first to the last.
+fn selected(body: &Value, select: &[&str], result_bytes: usize) -> Vec<Value> {
+    let description = Description::parse(br#"{"openapi":"3.1.0","paths":{"/a":{"get":{}}}}"#.into()).unwrap();
     let at = |offset| {
-        let text = exchange.result(&View { offset, ..View::default() }, &Map::new()).unwrap().text;
-        assert!(text.len() <= result_bytes, "{} bytes: {text}", text.len());
-        serde_json::from_str::<Value>(&text).unwrap()
+        let view = View { offset, select: select.iter().map(|name| (*name).into()).collect() };
+        result_of(&description, &Arguments::default(), &Reply::json(body), &view, result_bytes)
     };
     std::iter::successors(Some(at(0)), |last| Some(at(last["next"]["offset"].as_u64()? as usize))).collect()
 }
 
+fn results(body: &Value, result_bytes: usize) -> Vec<Value> {
+    selected(body, &[], result_bytes)
+}
+
 #[test]
-fn a_huge_key_cannot_take_a_result_past_its_limit() {
-    assert!(results(&json!({"k".repeat(5000): vec!["item"; 500]}), 1000)[0]["truncated"].is_object());
+fn no_long_list_of_a_reply_is_out_of_reach() {
+    let items = |range: std::ops::Range<usize>| {
+        range.map(|n| json!({"n": format!("item {n} {}", "x".repeat(90))})).collect::<Value>()
+    };
+    let keyed: Map<_, _> = (0..40).map(|n| (format!("k{n}"), items(n..n + 1)[0].clone())).collect();
+    let bodies = [
+        json!({"users": items(0..20), "ok": true, "groups": items(20..40)}),
+        json!({"data": [], "users": items(0..40)}),
+        json!({"a": items(0..8), "b": items(8..16), "c": items(16..24), "d": items(24..32), "e": items(32..40)}),
+        keyed.into(),
+    ];
+    for body in bodies {
+        let all = json!(results(&body, 1500)).to_string();
+        assert!((0..40).all(|n| all.matches(&format!("item {n} ")).count() == 1), "{all}");
+    }
+    let text = "word ".repeat(1000);
+    let pages = selected(&json!([{"id": 1, "body": text}]), &["body"], 1500);
+    assert_eq!(pages.iter().map(|page| page["body"][0]["body"].as_str().unwrap()).collect::<String>(), text);
+}
+
+#[test]
+fn select_finds_the_items_of_a_page_wherever_they_are() {
+    let first = |body: Value, select: &[&str]| selected(&body, select, 2000).remove(0);
+    let users = json!([{"id": 1, "status": "away", "age": 36}]);
+    let both = first(json!({"users": users, "status": "ok"}), &["id", "status"]);
+    assert_eq!(both["body"], json!({"users": [{"id": 1, "status": "away"}], "status": "ok"}));
+    assert_eq!(first(json!({"data": {"items": users}}), &["id"])["body"], json!({"data": {"items": [{"id": 1}]}}));
+    assert_eq!(first(json!({"users": users, "errors": []}), &["idd"])["error"]["code"], "invalid_arguments");
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -11,7 +11,7 @@ use crate::{
     catalog::Catalog,
     gateway::{Condition, LoadError, Ready, base_url, limits::Gate, own_credential::PerPerson, target::Waiting},
     manifest::{self, Adopted, Dispatcher, Limits, Origin, Policy, Secret, Spec, Writes},
-    openapi::{Description, LARGEST_DOCUMENT, Location, SecurityScheme},
+    openapi::{Description, LARGEST_DOCUMENT, Location, SchemeKind, SecurityScheme},
     sources::{Fetcher, Reader, Unavailable, Watched},
     upstream::{Client, SignIn, Signer, Tls, Upstream},
 };
@@ -101,7 +101,10 @@ impl Recipe {
                 Tls { public: url.scheme() == "https", ca: self.tls.ca.clone(), identity: None }
             }
             _ => {
-                let signed = self.signer(&[], url).ok().filter(|(way, _)| *way != SignIn::None);
+                let is_pair = self.secret.as_ref().is_some_and(|secret| secret.expose_secret().contains(':'));
+                let basic = SecurityScheme { name: String::new(), description: String::new(), kind: SchemeKind::Basic };
+                let signed =
+                    self.signer(is_pair.then_some(basic).as_slice(), url).ok().filter(|(way, _)| *way != SignIn::None);
                 signers.splice(..0, signed.filter(|_| self.spec.base_url.is_some()).map(|(_, signer)| signer));
                 self.own_tls(url)
             }
