@@ -3,10 +3,13 @@
 mod launch;
 
 use anyhow::ensure;
-use url::{Host, Url};
+use url::Url;
 
 use super::{exit::WrongUse, output, setup::GatewayFlags};
-use crate::console::settings::{Client, Launch, Transport};
+use crate::{
+    console::settings::{Client, Launch, Transport},
+    manifest::is_this_machine,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "With a manifest or the short form, the client starts the gateway itself, over stdio.")]
@@ -73,14 +76,6 @@ fn http(mut url: Url, token_variable: Option<String>) -> anyhow::Result<Transpor
         url.set_path("/mcp");
     }
     // Off loopback, a gateway always asks who is calling.
-    let token_variable = token_variable.or_else(|| (!is_loopback(&url)).then(|| "GATEWRIGHT_TOKEN".into()));
+    let token_variable = token_variable.or_else(|| (!is_this_machine(&url)).then(|| "GATEWRIGHT_TOKEN".into()));
     Ok(Transport::Http { url, token_variable })
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    })
 }

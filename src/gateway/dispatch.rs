@@ -70,7 +70,7 @@ impl Gateway {
                 let rows = resources.iter().skip(from).map(|(resource, entries)| {
                     (resource.to_string(), entries.iter().map(|entry| entry.action()).collect::<Value>())
                 });
-                let rows: Map<_, _> = leading(rows, room, |row| json_size(row)).into_iter().collect();
+                let rows: Map<_, _> = leading(rows, room, json_size).into_iter().collect();
                 let returned = rows.len();
                 (
                     json!({"resources": rows, "hint": "Add `resource` to see the arguments of its actions."}),
@@ -88,7 +88,7 @@ impl Gateway {
                     ))
                     .hint("Leave `resource` out to list them."));
                 };
-                let actions = leading(self.actions(ready, entries, room).skip(from), room, |row| json_size(row));
+                let actions = leading(self.actions(ready, entries, room).skip(from), room, json_size);
                 let (returned, actions) = (actions.len(), Map::from_iter(actions));
                 let hint = "describe_operation gives any of these in full.";
                 (json!({"resource": resource, "actions": actions, "hint": hint}), entries.len(), returned)

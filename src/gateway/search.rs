@@ -76,7 +76,7 @@ impl Gateway {
             }
             hit
         });
-        let hits = leading(hits, room, |hit| json_size(hit));
+        let hits = leading(hits, room, json_size);
         let end = from.saturating_add(hits.len());
         let mut result = json!({"operations": hits});
         if ranked.is_empty() {
@@ -148,7 +148,7 @@ fn tree(caller: &Caller, targets: &[Arc<Ready>], from: usize, room: usize) -> (V
     let rows = resources.into_iter().skip(from).map(|(target, resource, actions)| {
         (target, resource, if in_full { Value::from(actions) } else { actions.len().into() })
     });
-    let rows = leading(rows, room, |row| json_size(row));
+    let rows = leading(rows, room, json_size);
     let end = from.saturating_add(rows.len());
     let mut result = json!({"resources": {}, "hint": "Give a resource and an action as `query` to get operations."});
     for (target, resource, actions) in rows {

@@ -100,7 +100,7 @@ pub(super) fn hides(parent: &str, key: &str, value: &Value, marked: &[String]) -
     match value {
         Value::String(text) if name == "authorization" => text.contains(' ') || folded(parent).contains("header"),
         Value::String(_) if name == "token" && is_about_paging(&folded(parent)) => false,
-        Value::String(text) => !matches!(&**text, "true" | "false") && !(parent == "errors" && is_sentence(value)),
+        Value::String(text) => !(matches!(&**text, "true" | "false") || (parent == "errors" && is_sentence(value))),
         Value::Number(number) => !name.contains("token") && number.as_str().len() > 1,
         Value::Array(items) => items.iter().any(|item| item.is_string() && !is_sentence(item)),
         _ => false,

@@ -10,7 +10,7 @@ use anyhow::Context;
 use clap::ValueEnum;
 use indexmap::IndexSet;
 
-use super::is_loopback;
+use crate::manifest::is_this_machine;
 use crate::{
     cli::{
         files,
@@ -105,7 +105,7 @@ fn docker_run(flags: &GatewayFlags, spec: &Spec, variables: &[String], image: &s
         use std::os::unix::fs::MetadataExt;
         args.push(format!("--user={}:{}", home.uid(), home.gid()));
     }
-    if spec.targets.iter().flat_map(|target| [&target.base_url, &target.openapi.url]).flatten().any(is_loopback) {
+    if spec.targets.iter().flat_map(|target| [&target.base_url, &target.openapi.url]).flatten().any(is_this_machine) {
         args.push("--network=host".into());
     }
     args.extend(variables.iter().map(|name| format!("--env={name}")));

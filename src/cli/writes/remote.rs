@@ -12,13 +12,13 @@ use super::view;
 use crate::{
     call::{Code, Failure},
     cli::{
-        client_config::is_loopback,
         exit::WrongUse,
         output::{self, Format},
         password,
         setup::{GatewayFlags, given},
     },
     console::Command,
+    manifest::is_this_machine,
     manifest::{Manifest, Spec},
     sources::Reader,
     trust,
@@ -58,14 +58,14 @@ impl RemoteFlags {
 
         trust::choose_cryptography();
         let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let client = if is_loopback(url) { client.no_proxy() } else { client };
+        let client = if is_this_machine(url) { client.no_proxy() } else { client };
         let client = client.tls_certs_only(if is_secure { trust::authorities() } else { Vec::new() });
         let request = client.connect_timeout(Duration::from_secs(10)).timeout(PATIENCE).build()?.post(endpoint);
         let token = flags.short.token.auth().and_then(|auth| auth.tokens.into_iter().next());
         let request = match (&self.user, token) {
             (Some(user), _) => {
                 let cure = "a password is sent only over https or to this machine; use a console key instead";
-                ensure!(is_secure || is_loopback(url), WrongUse(cure.into()));
+                ensure!(is_secure || is_this_machine(url), WrongUse(cure.into()));
                 request.basic_auth(user, Some(password::ask()?))
             }
             (None, Some(token)) => {
