@@ -45,6 +45,7 @@ pub use rules::Rules;
 pub use show::{diff, undo as shown_undo};
 pub use stand_in::{StandIns, renumber};
 pub use step::{Plan, Step, Undoing, Unplanned};
+pub use summary::things_written;
 pub use undo::{Restore, Undo};
 pub use values::{drop_digests, holds_mask, members_mut, pluck, values_of};
 pub use watch::{Seen, Watch};

@@ -17,6 +17,21 @@ fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// What an action writes, in the plural. `delete_pin` of `issues` deletes no issue.
+pub fn things_written(resource: &str, action: &str) -> String {
+    let part =
+        action.split_once('_').filter(|(verb, _)| matches!(*verb, "create" | "delete" | "update" | "replace" | "put"));
+    let part = part.into_iter().flat_map(|(_, rest)| rest.split('_'));
+    let part =
+        part.take_while(|word| !matches!(*word, "for" | "by" | "in" | "all" | "many")).collect::<Vec<_>>().join("_");
+    let (whole, ending) = (singular(resource), if part.ends_with('s') { "" } else { "s" });
+    match part {
+        part if part.is_empty() => resource.into(),
+        part if part.starts_with(&whole) => format!("{part}{ending}"),
+        part => format!("{whole}_{part}{ending}"),
+    }
+}
+
 fn phrase(action: Action, resource: &str, steps: &[&Step]) -> String {
     let addressed = steps.iter().filter(|_| action != Action::Create).filter_map(|step| step.object());
     let repeats = addressed.clone().count() - addressed.collect::<IndexSet<_>>().len();
@@ -78,4 +93,11 @@ impl Plan {
         }
         summary
     }
+}
+
+#[test]
+fn a_part_of_a_thing_is_not_called_by_the_things_name() {
+    let written = ["delete", "delete_for_repo", "delete_pin_for_repo", "create_issue_comment", "partial_update"];
+    let expected = ["issues", "issues", "issue_pins", "issue_comments", "issues"];
+    assert_eq!(written.map(|action| things_written("issues", action)), expected);
 }

@@ -177,7 +177,7 @@ impl<'a> Survey<'a> {
             change: Change { target: Some(target.into()), address: call.address(), ..change },
             edits: plan::Edits::default(),
             action: account.action,
-            resource: call.entry().resource().into(),
+            resource: crate::plan::things_written(call.entry().resource(), call.entry().action()),
             fields: changed.filter(|name| write.declares(name)).cloned().collect(),
             no_op: account.no_op,
             reversible,
