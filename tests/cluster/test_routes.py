@@ -46,6 +46,8 @@ def trust(ns: Namespace, add_on_crds: None, tmp_path: Path) -> Iterator[ssl.SSLC
     )
     with traefik():
         yield ssl.create_default_context(cafile=certificate)
+    # The next Traefik would otherwise go on presenting this certificate for the same names.
+    ns.kubectl("delete", f"gateways.{GATEWAY_API}/public", "secret/tls")
 
 
 def gitea_tokens(method: str, path: str = "", body: Json | None = None) -> httpx2.Response:
