@@ -55,14 +55,36 @@ pub(super) fn after(life: Duration) -> Timestamp {
     Timestamp::now().checked_add(life).unwrap_or(Timestamp::MAX)
 }
 
+/// How a session travels. Neither kind passes for the other, so a key cannot make further keys.
+#[derive(Clone, Copy)]
+pub enum Carried {
+    InCookie,
+    AsKey,
+}
+
+impl Carried {
+    fn note(self) -> &'static str {
+        match self {
+            Self::InCookie => "",
+            Self::AsKey => "key",
+        }
+    }
+}
+
 impl Authority<'_> {
     /// Gives the value of the session's cookie.
-    pub async fn start_session(&self, person: &Person, identity: &Identity) -> Result<String, StoreError> {
-        self.grant(person, PassKind::Session, identity, SESSION_LIFE).await
+    pub async fn start_session(
+        &self,
+        person: &Person,
+        identity: &Identity,
+        carried: Carried,
+    ) -> Result<String, StoreError> {
+        self.grant(person, (PassKind::Session, carried.note()), identity, SESSION_LIFE).await
     }
 
-    pub async fn session(&self, cookie: &str) -> Result<Option<(Person, Identity)>, StoreError> {
-        let Some(pass) = self.store.read_pass(self.gateway, PassKind::Session, cookie) else { return Ok(None) };
+    pub async fn session(&self, cookie: &str, carried: Carried) -> Result<Option<(Person, Identity)>, StoreError> {
+        let pass = self.store.read_pass(self.gateway, PassKind::Session, cookie);
+        let Some(pass) = pass.filter(|pass| pass.note == carried.note()) else { return Ok(None) };
         let Some((grant, true)) = self.store.grant_of(&pass).await? else { return Ok(None) };
         Ok(body(&grant).and_then(|identity| Some((self.people.person(&identity)?, identity))))
     }
@@ -105,7 +127,7 @@ impl Authority<'_> {
     pub(super) async fn grant(
         &self,
         person: &Person,
-        first: PassKind,
+        (first, note): (PassKind, &str),
         body: &(impl Serialize + Sync),
         life: Duration,
     ) -> Result<String, StoreError> {
@@ -119,7 +141,7 @@ impl Authority<'_> {
             body: serde_json::to_vec(body).unwrap_or_default(),
         };
         self.store.save_grant(&grant).await?;
-        self.store.issue_pass(&grant, first, "", life).await
+        self.store.issue_pass(&grant, first, note, life).await
     }
 
     pub(super) fn owner(&self, caller: &str) -> Owner {

@@ -13,7 +13,7 @@ mod person;
 mod throttle;
 mod tokens;
 
-pub use authority::{Authority, Connection, SESSION_LIFE};
+pub use authority::{Authority, Carried, Connection, SESSION_LIFE};
 pub use caller::{Caller, Denied};
 pub use credentials::OwnCredentials;
 pub use jwt::OutsideIssuer;

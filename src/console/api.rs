@@ -12,7 +12,7 @@ use http::{HeaderMap, StatusCode, header};
 
 use super::{Command, Console, problem::status_of};
 use crate::{
-    auth::{Identity, Person, bearer, network},
+    auth::{Carried, Identity, Person, bearer, network},
     call::{Code, Failure},
     gateway::Gateway,
     manifest::{Access, Role},
@@ -59,13 +59,10 @@ async fn identify(
         return Ok((Person { name: id.to_string(), id, role, targets, dispatchers }, None));
     }
     let signed_in = match (bearer(headers), basic(headers)) {
-        (Some(key), _) if gateway.has_people() => gateway.authority().await?.session(key).await?,
+        (Some(key), _) if gateway.has_people() => gateway.authority().await?.session(key, Carried::AsKey).await?,
         (_, Some((name, password))) => {
             let checked = console.attempts.check(gateway, network(peer.ip(), headers), &name, &password).await;
-            let identity = checked.map_err(|wait| {
-                Failure::new(Code::RateLimited, "there have been too many wrong passwords")
-                    .with("retry_after_seconds", wait.as_secs())
-            })?;
+            let identity = checked.map_err(super::sign_in::too_many_attempts)?;
             identity.and_then(|identity| Some((gateway.people().person(&identity)?, identity)))
         }
         _ => None,

@@ -1,7 +1,10 @@
 //! Clients: those that people have connected, and the settings that connect another.
 
+use std::{collections::HashMap, sync::Arc};
+
 use axum::{
-    extract::{Path, Query},
+    Form,
+    extract::{Path, Query, State},
     response::Response,
 };
 use clap::ValueEnum;
@@ -10,12 +13,12 @@ use serde::Deserialize;
 use url::Url;
 
 use super::{
-    Problem, Section, Visitor,
+    Console, Problem, Section, Visitor, confirm,
     parts::{Tone, badge, empty, foreign, go_to, link, moment},
     settings::{Client, Transport},
 };
 use crate::{
-    auth::{Connection, SESSION_LIFE},
+    auth::{Carried, Connection, SESSION_LIFE},
     call::Failure,
     manifest::{Access, Auth},
 };
@@ -63,6 +66,7 @@ pub async fn show(visitor: Visitor, Query(tab): Query<Tab>) -> Result<Response, 
             form.card.decide method="post" action="/console/key" {
                 (visitor.csrf)
                 p { "A console key lets " code { "gatewright approve --url" } " act as you, without a password." }
+                (confirm::field(&visitor))
                 button { "Make a key" }
             }
         }
@@ -130,9 +134,14 @@ pub async fn revoke(Path(id): Path<String>, visitor: Visitor) -> Result<Response
 }
 
 /// A session of its own for the command line, which is how a person with no password uses `--url`.
-pub async fn make_key(visitor: Visitor) -> Result<Response, Problem> {
+pub async fn make_key(
+    State(console): State<Arc<Console>>,
+    visitor: Visitor,
+    Form(form): Form<HashMap<String, String>>,
+) -> Result<Response, Problem> {
+    confirm::check(&console, &visitor, form.get("password").map(String::as_str)).await?;
     let identity = visitor.identity.as_ref().ok_or_else(|| Failure::invalid("nobody signs in to this gateway"))?;
-    let key = visitor.gateway.authority().await?.start_session(&visitor.person, identity).await?;
+    let key = visitor.gateway.authority().await?.start_session(&visitor.person, identity, Carried::AsKey).await?;
     let body = html! {
         header {
             h1 { "Your console key" }

@@ -16,7 +16,7 @@ pub(super) const BROWSER: Jar = Jar("gatewright-browser");
 /// A sign-in that is away at the identity provider.
 pub(super) const TRIP: Jar = Jar("gatewright-trip");
 
-fn is_secure(gateway: &Gateway) -> bool {
+pub(super) fn is_secure(gateway: &Gateway) -> bool {
     gateway.manifest().spec.effective_public_url().is_some_and(|url| url.scheme() == "https")
 }
 

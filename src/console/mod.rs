@@ -4,6 +4,7 @@ mod api;
 mod change;
 mod clients;
 mod command;
+mod confirm;
 mod consent;
 mod cookies;
 mod credentials;

@@ -1,12 +1,19 @@
 //! Plans: those that wait, and one with its changes and the buttons that decide on it.
 
-use axum::{Form, extract::Path, response::Response};
+use std::sync::Arc;
+
+use axum::{
+    Form,
+    extract::{Path, State},
+    response::Response,
+};
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
-    Problem, Section, Visitor,
+    Console, Problem, Section, Visitor,
     change::{self, is_final, text},
+    confirm,
     parts::{Tone, badge, counted, empty, fact, foreign, go_to, headline, moment, notice},
 };
 use crate::{
@@ -137,7 +144,11 @@ fn choices(visitor: &Visitor, review: &Review) -> Markup {
         @if verdict != Some(false) && (first.is_some() || may_decide) {
             div.card.decide {
                 @if let Some((verb, words)) = first {
-                    form method="post" action=(action(verb)) { (visitor.csrf) button.primary { (words) } }
+                    form.fields method="post" action=(action(verb)) {
+                        (visitor.csrf)
+                        @if may_decide && is_blocked { (confirm::field(visitor)) }
+                        button.primary { (words) }
+                    }
                 }
                 @if may_decide && !(may_apply && is_blocked) {
                     form.fields method="post" action=(action("reject")) {
@@ -156,6 +167,7 @@ fn choices(visitor: &Visitor, review: &Review) -> Markup {
 #[derive(Deserialize)]
 pub struct Choice {
     note: Option<String>,
+    password: Option<String>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -167,11 +179,23 @@ pub enum Verb {
 }
 
 pub async fn act(
+    State(console): State<Arc<Console>>,
     Path((id, verb)): Path<(String, Verb)>,
     visitor: Visitor,
     Form(choice): Form<Choice>,
 ) -> Result<Response, Problem> {
     let (gateway, identity) = (&visitor.gateway, visitor.identity.as_ref());
+    let is_undecided = |review: Review| review.needs_approval && !matches!(review.standing, Standing::Decided(_));
+    let approves = match verb {
+        Verb::Apply => match gateway.review(&visitor.person, &id).await {
+            Ok(review) => is_undecided(review),
+            Err(failure) => return to_run(failure),
+        },
+        _ => verb == Verb::Approve,
+    };
+    if approves && visitor.person.may_approve() {
+        confirm::check(&console, &visitor, choice.password.as_deref()).await?;
+    }
     let outcome = match verb {
         Verb::Apply => gateway.apply_own(&visitor.person, identity, &id).await.map(drop),
         _ => gateway.decide(identity, &id, verb == Verb::Approve, choice.note.as_deref()).await.map(drop),

@@ -13,8 +13,9 @@ use serde::Deserialize;
 
 use super::{Console, Problem, cookies::SESSION, page, visitor::Guest};
 use crate::{
-    auth::{Identity, SESSION_LIFE, Throttle},
+    auth::{Carried, Identity, SESSION_LIFE, Throttle},
     call::percent_encoded,
+    call::{Code, Failure},
     gateway::Gateway,
     telemetry::metrics,
 };
@@ -62,6 +63,11 @@ impl Attempts {
     }
 }
 
+pub(super) fn too_many_attempts(wait: Duration) -> Failure {
+    Failure::new(Code::RateLimited, "there have been too many wrong passwords")
+        .with("retry_after_seconds", wait.as_secs())
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Given {
@@ -104,7 +110,7 @@ pub(super) async fn submit(
 pub(super) async fn admit(guest: &Guest, identity: &Identity, next: &str) -> Result<Response, Problem> {
     let refusal = || Problem::new(StatusCode::FORBIDDEN, "You have no access to this gateway. Its owner can give it.");
     let person = guest.gateway.people().person(identity).ok_or_else(refusal)?;
-    let session = guest.gateway.authority().await?.start_session(&person, identity).await?;
+    let session = guest.gateway.authority().await?.start_session(&person, identity, Carried::InCookie).await?;
     tracing::info!(person = &*person.id, "signed in");
     Ok(([SESSION.set(&guest.gateway, &session, SESSION_LIFE)], Redirect::to(destination(next))).into_response())
 }

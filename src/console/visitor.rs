@@ -10,7 +10,7 @@ use http::{Method, StatusCode, request::Parts};
 
 use super::{Console, Csrf, Problem, cookies::SESSION};
 use crate::{
-    auth::{Caller, Identity, Person, network},
+    auth::{Caller, Carried, Identity, Person, network},
     call::percent_encoded,
     gateway::Gateway,
 };
@@ -23,6 +23,7 @@ pub(super) struct Visitor {
     pub identity: Option<Identity>,
     pub gateway: Arc<Gateway>,
     pub csrf: Csrf,
+    pub network: IpAddr,
 }
 
 /// Anyone, signed in or not.
@@ -44,13 +45,13 @@ impl Guest {
         let found = match &self.session {
             _ if self.gateway.manifest().spec.auth.is_none() => Some((Person::local(), None)),
             Some(cookie) if self.gateway.has_people() => {
-                let session = self.gateway.authority().await?.session(cookie).await?;
+                let session = self.gateway.authority().await?.session(cookie, Carried::InCookie).await?;
                 session.map(|(person, identity)| (person, Some(identity)))
             }
             _ => None,
         };
         let (gateway, csrf) = (self.gateway.clone(), self.csrf.clone());
-        Ok(found.map(|(person, identity)| Visitor { person, identity, gateway, csrf }))
+        Ok(found.map(|(person, identity)| Visitor { person, identity, gateway, csrf, network: self.network }))
     }
 }
 

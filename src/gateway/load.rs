@@ -76,6 +76,7 @@ impl Gateway {
         let webhook = super::writes::Webhook::read(reader, spec)?;
         let call_rates = previous.map(|previous| previous.call_rates.clone()).unwrap_or_default();
         let gateway = Arc::new_cyclic(|own| Self {
+            full_name: manifest.metadata.full_name(),
             manifest,
             targets,
             tokens,

@@ -46,6 +46,8 @@ use crate::{
 /// One manifest, loaded. A reload makes a new gateway, and calls in progress keep the old one.
 pub struct Gateway {
     manifest: Manifest,
+    /// Tells it from other gateways in a store that they share.
+    full_name: String,
     targets: Vec<Arc<Target>>,
     tokens: Tokens,
     people: People,

@@ -59,6 +59,6 @@ impl Gateway {
 
     /// Sessions, connected clients and their tokens. It opens the store.
     pub async fn authority(&self) -> Result<Authority<'_>, StoreError> {
-        Ok(Authority { gateway: &self.manifest.metadata.name, people: &self.people, store: self.store().await? })
+        Ok(Authority { gateway: &self.full_name, people: &self.people, store: self.store().await? })
     }
 }

@@ -36,7 +36,7 @@ use crate::{
     auth::Caller,
     call::{Arguments, Code, Failure},
     catalog::Lookup,
-    manifest::{Access, Metadata, WriteMode},
+    manifest::{Access, WriteMode},
     plan::{Address, Change, Stale, Write},
     store::{Event, Kind, Owner},
 };
@@ -81,9 +81,7 @@ impl Gateway {
     }
 
     pub fn owner(&self, caller: &Caller) -> Owner {
-        let Metadata { name, namespace } = &self.manifest.metadata;
-        let gateway = namespace.as_ref().map_or_else(|| name.clone(), |namespace| format!("{namespace}/{name}"));
-        Owner { gateway, caller: caller.id.to_string() }
+        Owner { gateway: self.full_name.clone(), caller: caller.id.to_string() }
     }
 
     /// Checks a call that a plan holds. `removes` is for the undo of a create, which is the one

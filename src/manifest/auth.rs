@@ -34,6 +34,11 @@ impl Auth {
         self.roles().any(|role| role >= Role::Approve)
     }
 
+    /// Whether a plan that only its maker and administrators may see could find no approver.
+    pub(super) fn lacks_admin(&self) -> bool {
+        self.roles().any(|role| role == Role::Write) && !self.roles().any(|role| role == Role::Admin)
+    }
+
     fn roles(&self) -> impl Iterator<Item = Role> {
         let rules = self.oauth.iter().flat_map(|oauth| &oauth.oidc).flat_map(|oidc| &oidc.people);
         self.users.iter().map(|user| user.access).chain(rules.map(|rule| rule.access))

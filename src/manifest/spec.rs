@@ -48,6 +48,13 @@ pub struct Metadata {
     pub namespace: Option<String>,
 }
 
+impl Metadata {
+    /// `NAMESPACE/NAME`, or the name alone.
+    pub fn full_name(&self) -> String {
+        self.namespace.as_ref().map_or_else(|| self.name.clone(), |namespace| format!("{namespace}/{}", self.name))
+    }
+}
+
 /// The APIs that a gateway serves, to whom, and how it runs.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

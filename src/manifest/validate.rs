@@ -47,6 +47,12 @@ impl Spec {
         faults.dispatchers(self);
         faults.auth(self, place);
         faults.state(self);
+        let has_private_plans = self.targets.iter().any(|target| target.is_per_person() && self.asks_approval(target));
+        faults.unless(
+            !(has_private_plans && self.auth.as_ref().is_some_and(|auth| auth.lacks_admin())),
+            "auth",
+            "only an administrator can see and approve another person's perPerson plan; give someone `access: admin`",
+        );
         faults.unless(
             !self.uses_approvals() || self.auth.as_ref().is_some_and(|auth| auth.has_approver()),
             "auth",

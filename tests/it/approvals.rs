@@ -135,10 +135,17 @@ async fn selectors_hold_back_only_their_writes_and_a_batch_with_one_of_them() {
 #[tokio::test]
 async fn approvals_refuse_to_start_without_an_approver_or_with_a_selector_that_matches_nothing() {
     type Edit = fn(&mut Value);
-    let cases: [(Edit, &str); 4] = [
+    let cases: [(Edit, &str); 5] = [
         (|spec| spec["auth"] = Value::Null, "approver who must sign in"),
         (|spec| spec["auth"]["users"].as_array_mut().unwrap().truncate(2), "approver who must sign in"),
         (|spec| spec["auth"]["tokens"][0]["access"] = "approve".into(), "approve"),
+        (
+            |spec| {
+                spec["targets"][0]["credential"] = json!({"perPerson": true});
+                spec["auth"]["users"].as_array_mut().unwrap().retain(|user| user["access"] != "admin");
+            },
+            "access: admin",
+        ),
         (|spec| spec["targets"][0]["requireApproval"] = json!(["DELETE /tikets/*"]), "matches no operation"),
     ];
     for (edit, cause) in cases {

@@ -97,7 +97,12 @@ async fn a_person_approves_a_plan_and_rolls_its_run_back() {
     let mut browser = Browser::signed_in(&desk, "approver").await;
     browser.get("/console").await.shows(&[&link, "Waiting", "token:agent"]);
     browser.get(&link).await.shows(&["Printer jams on duplex jobs", "Renamed", "Can be undone"]);
-    browser.post(&format!("{link}/approve"), &[]).await.shows(&["Approved", "user:approver"]);
+    // The session alone may have reached an agent's port.
+    browser.post(&format!("{link}/approve"), &[]).await.shows(&["needs your password"]);
+    browser.post(&format!("{link}/approve"), &[("password", "a guess")]).await.shows(&["password is wrong"]);
+    desk.apply(&plan).await.error("approval_required");
+    let password = [("password", &*password_of("approver"))];
+    browser.post(&format!("{link}/approve"), &password).await.shows(&["Approved", "user:approver"]);
     desk.apply(&plan).await.ok();
 
     let run = browser.get(&link).await;
@@ -105,7 +110,8 @@ async fn a_person_approves_a_plan_and_rolls_its_run_back() {
     let rollback = browser.post(&format!("{}/rollback", run.path), &[]).await;
     rollback.shows(&["Roll back 1 run", "Approve and apply"]);
     assert_eq!(desk.title().await, "Renamed");
-    browser.post(&format!("{}/apply", rollback.path), &[]).await.shows(&["Applied", "Rolls back"]);
+    browser.post(&format!("{}/apply", rollback.path), &[]).await.shows(&["needs your password"]);
+    browser.post(&format!("{}/apply", rollback.path), &password).await.shows(&["Applied", "Rolls back"]);
     assert_eq!(desk.title().await, "Printer jams on duplex jobs");
     browser.get(&run.path).await.shows(&["Rolled back"]).lacks(&["/rollback"]);
 
@@ -200,9 +206,15 @@ async fn clients_get_the_settings_of_client_config_and_a_console_key_is_no_token
     let (_, printed) = desk.shell(&format!("client-config cursor --name test --url {url}"), "").await;
     browser.get("/console/clients?client=Cursor").await.shows(&[&format!("{printed:#}").replace('"', "&quot;")]);
 
-    let page = browser.post("/console/key", &[]).await;
+    browser.post("/console/key", &[]).await.shows(&["needs your password"]);
+    let page = browser.post("/console/key", &[("password", &password_of("approver"))]).await;
     let key = page.between(r#"<pre class="copy">"#, '<').unwrap();
     assert_eq!(desk.gateway.with_token(key).request("tools/list", json!({})).send().await.unwrap().status(), 401);
+    let session = browser.cookies.insert("gatewright-session".into(), key.into()).unwrap();
+    assert!(browser.get("/console").await.path.starts_with("/console/sign-in"));
+    desk.gateway.write("key", &session);
+    let listed = desk.shell(&format!("approve --url {url} --token-file key"), "").await.1;
+    assert_eq!(listed["error"]["code"], "authentication_failed");
     desk.gateway.write("key", key);
     let plan = desk.plan("By key").await;
     let line = format!("approve {} --url {url} --token-file key", plan["plan"].as_str().unwrap());
@@ -218,4 +230,21 @@ async fn the_demo_opens_onto_a_plan_and_a_journal() {
     browser.get("/console/journal").await.shows(&["tidy-up", "Roll back 1 run"]);
     browser.get(&link).await.shows(&["It reports the same hourly drop", "Cannot be undone"]);
     browser.post(&format!("{link}/apply"), &[]).await.shows(&["3 of 3"]);
+}
+
+#[tokio::test]
+async fn gateways_of_one_name_in_two_namespaces_share_no_people() {
+    let desk = Desk::start(|_| {}).await;
+    let mut browser = Browser::signed_in(&desk, "approver").await;
+    let manifest = std::fs::read(desk.gateway.home.path().join("gateway.yaml")).unwrap();
+    let mut manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap();
+    for (namespace, is_known) in [(None, true), (Some("other"), false)] {
+        manifest["metadata"]["namespace"] = namespace.into();
+        desk.gateway.write("twin.yaml", &manifest.to_string());
+        let twin = Gateway::launch(desk.gateway.home.clone(), |command| command.args(["serve", "-f", "twin.yaml"]))
+            .await
+            .unwrap();
+        browser.site = twin.url.clone();
+        assert_eq!(browser.get("/console/journal").await.path == "/console/journal", is_known);
+    }
 }

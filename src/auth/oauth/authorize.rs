@@ -113,6 +113,6 @@ impl Authority<'_> {
             resource,
             access,
         };
-        Ok(back.with(&[("code", &self.grant(person, PassKind::Code, &consent, CODE_LIFE).await?)]))
+        Ok(back.with(&[("code", &self.grant(person, (PassKind::Code, ""), &consent, CODE_LIFE).await?)]))
     }
 }

@@ -125,6 +125,7 @@ async def test_a_plan_is_approved_and_rolled_back_by_keyboard(site: str, page: P
         await press(page, "Plans")
         await look(page, "plans")
         await press(page, plan["summary"])
+        await page.get_by_label("Your password").fill(PASSWORD)
         await press(page, "Approve")
         await look(page, "approved")
         assert (await in_gitea(page, "issues/1"))["title"] == before["title"]
@@ -136,6 +137,7 @@ async def test_a_plan_is_approved_and_rolled_back_by_keyboard(site: str, page: P
     await look(page, "run")
     await press(page, "Roll back")
     await look(page, "rollback")
+    await page.get_by_label("Your password").fill(PASSWORD)
     await press(page, "Approve and apply")
     await expect(page.locator("main > header .badge")).to_have_text("Applied")
     after = await in_gitea(page, "issues/1")
@@ -178,6 +180,7 @@ async def test_a_connected_client_is_listed_and_revoked(site: str, page: Page) -
     await press(page, "Revoke Desk assistant")
     await expect(page.locator("main")).not_to_contain_text("Desk assistant")
     assert await status("/mcp") == 401
+    await page.get_by_label("Your password").fill(PASSWORD)
     await press(page, "Make a key")
     await look(page, "key")
 
