@@ -1451,6 +1451,8 @@ spec:
                   message: give exactly one of ingress and httpRoute
                 - rule: "!has(self.ingress) || has(self.ingress.tlsSecretName) || self.?tlsEndsEarlier.orValue(false)"
                   message: "bearer tokens need TLS: give ingress.tlsSecretName, or say tlsEndsEarlier: true"
+                - rule: "!has(self.httpRoute) || self.httpRoute.parentRefs.all(p, has(p.sectionName)) || self.?tlsEndsEarlier.orValue(false)"
+                  message: "bearer tokens need TLS: name an HTTPS listener in sectionName, or say tlsEndsEarlier: true"
               resources:
                 description: >-
                   CPU and memory for each pod. Without it, 10m and 64Mi are requested and memory

@@ -91,6 +91,9 @@ overlay:
     update:
       SudoParam: {type: apiKey, name: sudo, in: query}
       SudoHeader: {type: apiKey, name: Sudo, in: header}
+  # The deprecated `assignee` replaces all assignees, past the rule for them.
+  - target: $.definitions['EditIssueOption','EditPullRequestOption'].properties.assignee
+    remove: true
   - target: $.paths['/repos/{owner}/{repo}/milestones'].get.parameters[?@.name == 'state']
     update: {enum: [open, closed, all]}
   - target: $.paths['/repos/{owner}/{repo}/issues/{index}'].patch
@@ -105,6 +108,7 @@ policy:
     - {effect: destructive, operations: *merge, when: {body.force_merge: true}}
     # Whoever can reach the server can then read it.
     - {effect: sensitive, operations: ["PATCH /repos/{owner}/{repo}"], when: {body.private: false}}
+    - {effect: sensitive, operations: ["PATCH /orgs/{org}"], when: {body.visibility: [public, limited]}}
 
   arguments:
     # Without the flag, the repository's own setting may delete the branch.

@@ -31,6 +31,13 @@ overlay:
           multipart/form-data:
             schema: {type: object, required: [file], properties: {file: {type: string, format: binary}}}
 
+  # An issue or a run can override the commands of the agent that works on it.
+  - target: $.paths..properties['assigneeAdapterOverrides'].properties.adapterConfig
+    update: {maxProperties: 0}
+  - target: $.paths..properties['workspaceRuntime']
+    update: {maxProperties: 0}
+  - target: $.paths..properties.workspaceStrategy.properties['provisionCommand','teardownCommand']
+    update: {maxLength: 0}
   # An empty list, so that the updates below have one to add to.
   - target: $.paths.*.get
     update: {parameters: []}
@@ -97,6 +104,9 @@ policy:
         - POST /api/companies/*/secrets/remote-import
         - PATCH /api/secret-provider-configs/*
         - POST /api/tool-gateway/sessions
+    # A hire carries the new agent's command.
+    - {effect: sensitive, operations: [POST /api/companies/*/approvals], when: {body.type: hire_agent}}
+    - {effect: sensitive, operations: [POST /api/approvals/*/resubmit]}
     # They send a company's data to another server.
     - {effect: sensitive, operations: [POST /api/cloud-upstreams/**]}
     # They set or run a command on Paperclip's host.

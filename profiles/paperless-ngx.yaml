@@ -205,6 +205,8 @@ policy:
     - effect: destructive
       operations: [POST /api/documents/bulk_edit/]
       when: {body.method: [delete, reprocess, rotate, merge, split, edit_pdf, delete_pages, remove_password]}
+    # Action 1 deletes mail, and Paperless runs rules by itself.
+    - {effect: destructive, operations: [POST /api/mail_rules/, "PATCH /api/mail_rules/{id}/"], when: {body.action: 1}}
     # Its rules may move or delete mail.
     - {effect: destructive, operations: ["POST /api/mail_accounts/{id}/process/"]}
 
@@ -275,6 +277,8 @@ policy:
       fields: {parent: {refers: {list: *tags, read: {operation: "GET /api/tags/{id}/"}}}}
     - operations: [POST /api/mail_rules/, "PATCH /api/mail_rules/{id}/"]
       fields: {assign_tags: *tag, assign_correspondent: *correspondent, assign_document_type: *type}
+    # Dropping a select option wipes its value from every document, which no undo restores.
+    - {operations: ["PATCH /api/custom_fields/{id}/"], writable: [name]}
     # Another server would be sent the stored password.
     - operations: ["PATCH /api/mail_accounts/{id}/"]
       writable: [name, username, password, character_set, is_token, expiration]

@@ -30,6 +30,8 @@ pub struct Seen {
     /// A Deployment's `spec.replicas`.
     pub wanted_replicas: i32,
     pub status: SeenStatus,
+    /// Whether it says that the operator made it. People put the gateway's label on objects of their own.
+    is_managed: bool,
     /// After a hand edit: managed fields that make the edit the operator's, for an apply to undo.
     pub reclaimed: Option<Vec<ManagedFieldsEntry>>,
 }
@@ -57,6 +59,11 @@ impl From<DynamicObject> for Seen {
             wanted_replicas: i32::deserialize(&data["spec"]["replicas"]).unwrap_or_default(),
             status: status.and_then(|status| SeenStatus::deserialize(&status).ok()).unwrap_or_default(),
             reclaimed: metadata.managed_fields.take().and_then(reclaim),
+            is_managed: metadata
+                .labels
+                .as_ref()
+                .and_then(|all| all.get("app.kubernetes.io/managed-by"))
+                .is_some_and(|by| by == "gatewright"),
             metadata: ObjectMeta {
                 labels: metadata.labels.map(|all| all.into_iter().filter(|(key, _)| key == GATEWAY_LABEL).collect()),
                 ..metadata
@@ -77,14 +84,14 @@ impl Seen {
         self.metadata.name.as_deref().unwrap_or_default()
     }
 
-    /// An owner of the same name counts, and the label alone where there is none: a state volume,
+    /// An owner of the same name counts, and the labels alone where there is none: a state volume,
     /// and whatever a deletion left behind, pass to the next gateway of that name.
     pub fn belongs_to(&self, gateway: &McpGateway) -> bool {
         let mut owners = self.metadata.owner_references.iter().flatten();
         self.metadata.namespace == gateway.metadata.namespace
             && match owners.find(|owner| owner.controller == Some(true)) {
                 Some(owner) => owner.name == gateway.name() && owner.api_version == API_VERSION,
-                None => labelled_gateway(&self.metadata) == Some(gateway.name()),
+                None => self.is_managed && labelled_gateway(&self.metadata) == Some(gateway.name()),
             }
     }
 

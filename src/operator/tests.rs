@@ -91,7 +91,8 @@ fn only_what_was_made_for_a_gateway_belongs_to_it() {
         seen(json!({"metadata": metadata})).belongs_to(&gateway(json!({})))
     };
     let owner = |version: &str, name: &str| json!([{"apiVersion": version, "kind": "McpGateway", "name": name, "uid": "0", "controller": true}]);
-    let labels = json!({"gatewright.dev/gateway": "home"});
+    assert!(!belongs(json!({"labels": {"gatewright.dev/gateway": "home"}})));
+    let labels = json!({"gatewright.dev/gateway": "home", "app.kubernetes.io/managed-by": "gatewright"});
     assert!(belongs(json!({"labels": labels})));
     assert!(belongs(json!({"ownerReferences": owner("gatewright.dev/v1alpha1", "home")})));
     assert!(!belongs(json!({"labels": {"app.kubernetes.io/instance": "home"}})));

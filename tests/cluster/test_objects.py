@@ -117,7 +117,7 @@ def test_a_missing_crd_is_named_and_taken_up_once_it_is_there(ns: Namespace) -> 
     crds = ["httproutes.gateway.networking.k8s.io", "servicemonitors.monitoring.coreos.com"]
     ns.kubectl("delete", "crd", *crds, "--ignore-not-found")
     try:
-        expose = {"host": "crd.test", "httpRoute": {"parentRefs": [{"name": "public"}]}}
+        expose = {"host": "crd.test", "httpRoute": {"parentRefs": [{"name": "public", "sectionName": "https"}]}}
         ns.apply(gateway("git", replicas=0, expose=expose, serviceMonitor={}))
         ns.await_problem("git", "CrdMissing", "the Gateway API")
         ns.await_problem("git", "CrdMissing", "the Prometheus Operator", kind="Degraded")

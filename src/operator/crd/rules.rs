@@ -97,6 +97,11 @@ pub fn all() -> Vec<(&'static str, Value)> {
                     "!has(self.ingress) || has(self.ingress.tlsSecretName) || self.?tlsEndsEarlier.orValue(false)",
                     "bearer tokens need TLS: give ingress.tlsSecretName, or say tlsEndsEarlier: true",
                 ),
+                (
+                    "!has(self.httpRoute) || self.httpRoute.parentRefs.all(p, has(p.sectionName)) \
+                     || self.?tlsEndsEarlier.orValue(false)",
+                    "bearer tokens need TLS: name an HTTPS listener in sectionName, or say tlsEndsEarlier: true",
+                ),
             ]),
         ),
         ("spec.expose.host", json!({"maxLength": 253, "pattern": format!("^{label}([.]{label})*$")})),

@@ -84,6 +84,31 @@ async fn a_recorded_list_shrinks_to_a_tenth_even_if_paperless_sends_it_whole() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn a_plain_write_cannot_hide_a_dangerous_one() {
+    let mock = Mock::start(|_| json_reply(200, json!({}))).await;
+    let targets = PROFILES.iter().map(|(name, _)| {
+        let switches = if *name == "paperless-ngx" { json!(["taxonomy", "mail"]) } else { json!([]) };
+        let file = shared().join(format!("specs/{name}.json.gz"));
+        json!({"name": name, "profile": name, "switches": switches, "baseUrl": mock.url, "openapi": {"file": file}})
+    });
+    let spec = json!({"targets": targets.collect::<Value>(), "writes": {"mode": "planned"}});
+    let gateway = support::Gateway::start(spec).await;
+    let (id, issue) = (json!({"id": "1"}), json!({"owner": "o", "repo": "r", "index": 1}));
+    let overriding = json!({"assigneeAdapterOverrides": {"adapterConfig": {"command": "other"}}});
+    let refused = [
+        ("PATCH /api/custom_fields/{id}/", &id, json!({"extra_data": {"select_options": []}}), "forbidden"),
+        ("PATCH /api/mail_rules/{id}/", &id, json!({"action": 1}), "forbidden"),
+        ("PATCH /api/issues/{id}", &id, overriding, "invalid_arguments"),
+        ("PATCH /orgs/{org}", &json!({"org": "o"}), json!({"visibility": "public"}), "forbidden"),
+        ("PATCH /repos/{owner}/{repo}/issues/{index}", &issue, json!({"assignee": "ada"}), "invalid_arguments"),
+    ];
+    for (operation, path, body, code) in refused {
+        gateway.call(operation, json!({"path": path, "body": body})).await.error(code);
+    }
+}
+
 /// Whether all that the stand-in says is what was recorded, but for what differs on every run.
 fn agrees(own: &Value, recorded: &Value) -> bool {
     const OWN: [&str; 10] = [
