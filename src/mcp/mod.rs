@@ -11,9 +11,9 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-        Prompt, PromptMessage, RequestMetaObject, ResourceContents, Role, ServerCapabilities, ServerConfig,
-        ToolAnnotations,
+        GetPromptResponse, GetPromptResult, Implementation, ListPromptsRequestMethod, ListPromptsResult,
+        ListToolsResult, PaginatedRequestParams, Prompt, PromptMessage, RequestMetaObject, ResourceContents, Role,
+        ServerCapabilities, ServerConfig, ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -71,7 +71,12 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let prompts = self.live.gateway().prompts(self.caller(&context)?).into_iter();
+        let gateway = self.live.gateway();
+        // A server that answers this must have declared the capability.
+        if !gateway.has_prompts() {
+            return Err(ErrorData::method_not_found::<ListPromptsRequestMethod>());
+        }
+        let prompts = gateway.prompts(self.caller(&context)?).into_iter();
         let prompts =
             prompts.map(|prompt| Prompt::new(prompt.name, Some(prompt.description), None).with_title(prompt.title));
         Ok(ListPromptsResult::with_all_items(prompts.collect()))
