@@ -8,6 +8,12 @@ pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     (!malformed).then_some(text)
 }
 
+/// The host of `HOST:PORT`, exactly as it is written.
+pub fn host_of(authority: &str) -> &str {
+    let split = authority.rsplit_once(':').filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()));
+    split.map_or(authority, |(host, _)| host)
+}
+
 /// The known name that `given` was most likely meant to be, if any is close.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const CLOSE: f64 = 0.7;

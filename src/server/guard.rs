@@ -17,7 +17,7 @@ use url::Url;
 use crate::{
     call::{Code, Failure},
     gateway::Live,
-    manifest::Manifest,
+    manifest::{Manifest, host_of},
     telemetry::metrics,
 };
 
@@ -130,8 +130,7 @@ fn tells_of_a_proxy(header: &str) -> bool {
 }
 
 fn without_port(authority: &str) -> &str {
-    let split = authority.rsplit_once(':').filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()));
-    split.map_or(authority, |(host, _)| host).trim_end_matches('.')
+    host_of(authority).trim_end_matches('.')
 }
 
 fn address(host: &str) -> Option<IpAddr> {

@@ -10,7 +10,7 @@ use url::Url;
 use super::{OAuthError, Parameters};
 use crate::{
     auth::{Authority, People},
-    manifest::{is_redirect_uri, is_this_machine},
+    manifest::{host_of, is_redirect_uri, is_this_machine},
     store::digest,
 };
 
@@ -64,8 +64,7 @@ fn is_same_place(registered: &str, given: &str) -> bool {
         Url::parse(uri).ok().filter(|url| is_this_machine(url) && is_redirect_uri(uri))?;
         let rest = uri.strip_prefix("http://")?;
         let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        let split = authority.rsplit_once(':').filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()));
-        Some((split.map_or(authority, |(host, _)| host), path))
+        Some((host_of(authority), path))
     }
     registered == given || without_port(registered).is_some_and(|place| Some(place) == without_port(given))
 }
