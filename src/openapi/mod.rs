@@ -50,5 +50,5 @@ pub use prose::{clip, harmless, json_size, one_line};
 pub use reserved::{is_among, overrides_method};
 pub use scanner::Scanner;
 pub use upload::{file_bytes, holds_file, is_file};
-pub use wording::Named;
+pub use wording::Wording;
 pub use yaml::to_json as yaml_to_json;

@@ -7,35 +7,35 @@ use super::{Description, Flat, Operation, Signature, clip, parameters::Declared,
 const MOST_VALUES: usize = 24;
 const MOST_FIELDS: usize = 100;
 const MOST_ALTERNATIVES: usize = 16;
-const LONGEST_NAME: usize = 100;
+const LONGEST_TEXT: usize = 160;
 /// The bytes of shared parameters, bodies and responses that are read for one operation.
 const MOST_COPIED: usize = 128 << 10;
 /// A reply with no more fields than this may be a mere wrapper, such as `{data, next}`.
 const WRAPPER_FIELDS: usize = 7;
+/// Likewise a body, such as `{data}`.
+const BODY_WRAPPER_FIELDS: usize = 2;
 
-/// What a name is the name of.
+/// How directly a text speaks of an operation.
 #[derive(Clone, Copy)]
-pub enum Named {
-    /// A parameter, or a field of the body.
+pub enum Wording {
+    /// The name of a parameter or of a field of the body, or a value that one can take.
     Argument,
-    /// One of the values that an argument can take.
-    Choice,
-    /// A field of what a GET returns.
-    Reply,
+    /// What is said of an argument, the name of a field inside one, or of a field that a GET returns.
+    Detail,
 }
 
-type Note<'a> = &'a mut dyn FnMut(&str, Named);
+type Note<'a> = &'a mut dyn FnMut(&str, Wording);
 
 impl Description {
-    /// Gives `note` the first names of each kind. They are read without the operation's signature and not kept.
+    /// Gives `note` the first texts of each kind. They are read without the operation's signature and not kept.
     pub fn wording(&self, operation: &Operation, note: Note<'_>) {
-        let note: Note<'_> = &mut |name, named| note(&clip(name, LONGEST_NAME), named);
+        let note: Note<'_> = &mut |text, wording| note(&clip(text, LONGEST_TEXT), wording);
         let mut reader = Reader::new(self, self.written(operation), MOST_COPIED);
         let (of_body, others): (Vec<_>, Vec<_>) =
             reader.declared_parameters().into_iter().partition(Declared::is_of_body);
         for Declared { name, written, .. } in &others {
             let values = written.get("schema").unwrap_or(written)["enum"].as_array();
-            note_argument(name, values.map(Vec::as_slice), note);
+            note_argument(name, values.map(Vec::as_slice), written.get("description"), note);
         }
         let mut signature = Signature::default();
         reader.bodies(operation, of_body, &mut signature);
@@ -50,19 +50,33 @@ impl Description {
     }
 }
 
-fn note_argument(name: &str, values: Option<&[Value]>, note: Note<'_>) {
-    note(name, Named::Argument);
+fn note_argument(name: &str, values: Option<&[Value]>, description: Option<&Value>, note: Note<'_>) {
+    note(name, Wording::Argument);
     let values = values.into_iter().flatten().filter_map(Value::as_str);
-    values.take(MOST_VALUES).for_each(|value| note(value, Named::Choice));
+    values.take(MOST_VALUES).for_each(|value| note(value, Wording::Argument));
+    description.and_then(Value::as_str).into_iter().for_each(|text| note(text, Wording::Detail));
 }
 
 fn note_body(body: &Flat<'_>, note: Note<'_>) {
     for form in body.alternatives().take(MOST_ALTERNATIVES).chain([one_of_list(body.clone())]) {
-        for (name, field) in form.fields().iter().take(MOST_FIELDS) {
-            let field = one_of_list(field.flatten());
-            if !field.is("readOnly") {
-                note_argument(name, field.values(), note);
-            }
+        note_fields(&form, true, note);
+    }
+}
+
+fn note_fields(object: &Flat<'_>, is_outermost: bool, note: Note<'_>) {
+    let fields = object.fields();
+    for (name, field) in fields.iter().take(MOST_FIELDS) {
+        let field = field.flatten();
+        let description = field.get("description");
+        let field = one_of_list(field);
+        if field.is("readOnly") {
+            continue;
+        }
+        note_argument(name, field.values(), description, note);
+        if is_outermost && fields.len() <= BODY_WRAPPER_FIELDS {
+            note_fields(&field, false, note);
+        } else if is_outermost {
+            field.fields().keys().take(MOST_FIELDS).for_each(|name| note(name, Wording::Detail));
         }
     }
 }
@@ -70,7 +84,7 @@ fn note_body(body: &Flat<'_>, note: Note<'_>) {
 fn note_reply(reply: Flat<'_>, may_wrap: bool, note: Note<'_>) {
     let fields = one_of_list(reply).fields();
     for (name, field) in fields.iter().take(MOST_FIELDS) {
-        note(name, Named::Reply);
+        note(name, Wording::Detail);
         if may_wrap && fields.len() <= WRAPPER_FIELDS {
             note_reply(field.flatten(), false, note);
         }

@@ -1,7 +1,8 @@
 //! What each word is worth to each operation that has it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::{
@@ -15,6 +16,7 @@ use crate::{catalog::Catalog, openapi::Operation};
 
 /// A word that more operations than this have only in their schemas does not tell them apart.
 const CROWD: usize = 1000;
+const USUAL_TERMS: f32 = 50.0;
 
 #[derive(Default)]
 pub struct Index {
@@ -48,23 +50,27 @@ impl Term {
 /// What is known of an operation whatever the request.
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
-    /// What it scores before any request: more if it is short, current and has many parts.
+    /// What it scores before any request: more if it is short and current.
     pub standing: f32,
     /// Its position in [`Index::kinds`].
-    pub kind: u8,
+    pub kind: u16,
 }
 
-/// The sums of the rarities of the words in an operation's path and summary.
+/// How much an operation says.
 #[derive(Clone, Copy, Default)]
 struct Mass {
+    /// The sums of the rarities of the words in these places.
     path: f32,
+    last_step: f32,
     summary: f32,
+    /// How many terms it has in its last step, and in all.
+    last_terms: f32,
+    terms: f32,
 }
 
 impl Index {
     pub fn new(catalog: &Catalog) -> Self {
         let operations: Vec<_> = catalog.entries().map(|entry| entry.operation()).collect();
-        let parts = parts_under(&operations);
         let mut index = Self { traits: vec![Traits::default(); catalog.reach.len()], ..Self::default() };
         let mut survey = Survey::default();
         for operation in &operations {
@@ -73,7 +79,7 @@ impl Index {
             survey.add(&catalog.description, operation, &names);
             index.suppliers.add(operation, &names.path, kind.deeds);
             index.traits[operation.index] =
-                Traits { standing: standing(operation, &parts), kind: index.kinds.insert_full(kind).0 as u8 };
+                Traits { standing: standing(operation), kind: index.kinds.insert_full(kind).0 as u16 };
         }
         survey.drop_fillers();
         index.expansions = survey.expansions();
@@ -83,15 +89,13 @@ impl Index {
         index
     }
 
-    pub fn kind(&self, operation: usize) -> &Kind {
-        &self.kinds[usize::from(self.traits[operation].kind)]
-    }
-
     fn weigh(&mut self, mentions: Vec<Vec<Mention>>, operations: usize) {
         let information = |holders: f32| (1.0 + operations as f32 / holders.max(1.0)).ln();
         let rarity = |holders: f32| information(holders) / information(1.0);
         // A word that many merely take as an argument is still rare as a name.
-        let holders = |all: &[Mention]| all.iter().map(|one| one.within(place::TEXT, 1.0).max(0.1)).sum();
+        let holders = |all: &[Mention]| {
+            all.iter().map(|one| one.within(place::TEXT, 1.0).max(one.within(place::ARGUMENT, 0.1)).max(0.05)).sum()
+        };
         let rarities: Vec<_> = mentions.iter().map(|all| rarity(holders(all))).collect();
 
         let mut masses = vec![Mass::default(); self.traits.len()];
@@ -99,11 +103,14 @@ impl Index {
             for mention in all {
                 let mass = &mut masses[mention.operation as usize];
                 mass.path += mention.within(place::PATH, *rarity);
+                mass.last_step += mention.within(place::LAST_STEP, *rarity);
+                mass.terms += 1.0;
+                mass.last_terms += mention.within(place::LAST_STEP, 1.0);
                 mass.summary += mention.within(place::SUMMARY, *rarity);
             }
         }
         let term = |(all, in_text): (Vec<Mention>, f32)| {
-            let anywhere = rarity(all.len() as f32);
+            let anywhere = rarity(all.iter().map(|one| one.within(!place::DETAIL, 1.0).max(0.5)).sum());
             let telling = all.iter().filter(|one| all.len() <= CROWD || one.places & place::TEXT != 0);
             let worth = |one: &Mention| (one.operation, worth(*one, in_text, anywhere, masses[one.operation as usize]));
             let places = all.iter().fold(0, |places, one| places | one.places);
@@ -111,46 +118,29 @@ impl Index {
         };
         self.terms = mentions.into_iter().zip(rarities).map(term).collect();
         // Each word of a path costs the operation something, which a request that has the word gives back.
+        // One word of the last step is free, or a rare name would hide an operation from every other wording.
         for (traits, mass) in self.traits.iter_mut().zip(masses) {
-            traits.standing -= weight::UNASKED_PATH * mass.path;
+            traits.standing -= weight::UNASKED_PATH * (mass.path - mass.last_step / mass.last_terms.max(1.0));
         }
     }
 }
 
-/// How many operations there are below each path.
-fn parts_under<'a>(operations: &[&'a Operation]) -> HashMap<&'a str, f32> {
-    let mut parts = HashMap::new();
-    for Operation { path, .. } in operations {
-        for (end, _) in path.match_indices('/').skip(1) {
-            *parts.entry(&path[..end]).or_default() += 1.0;
-        }
-    }
-    parts
-}
-
-fn standing(operation: &Operation, parts: &HashMap<&str, f32>) -> f32 {
-    let parts = parts.get(operation.path.trim_end_matches('/')).copied().unwrap_or_default();
+fn standing(operation: &Operation) -> f32 {
     let is_marginal = operation.deprecated || matches!(operation.method.as_str(), "HEAD" | "OPTIONS");
-    weight::PROMINENCE * parts.ln_1p()
-        - weight::PER_VARIABLE * operation.path.matches('{').count() as f32
-        - weight::DEPRECATED * f32::from(is_marginal)
+    -weight::PER_VARIABLE * operation.path.matches('{').count() as f32 - weight::DEPRECATED * f32::from(is_marginal)
 }
 
 /// The two rarities are the term's in the text of operations, and with their schemas counted too.
 fn worth(mention: Mention, in_text: f32, anywhere: f32, mass: Mass) -> f32 {
-    let best =
-        |places: [(u8, f32); 3]| places.map(|(at, weight)| mention.within(at, weight)).into_iter().fold(0.0, f32::max);
-    let text = best([(place::NAME, weight::IN_NAME), (place::TAG, weight::IN_TAG), (place::PROSE, weight::IN_PROSE)]);
-    let schema = best([
-        (place::CHOICE, weight::IN_CHOICE),
-        (place::ARGUMENT, weight::IN_ARGUMENT),
-        (place::REPLY, weight::IN_REPLY),
-    ]);
-    let besides = mention
-        .within(place::PATH, weight::ALSO_PATH + weight::UNASKED_PATH + weight::PATH_SHARE / mass.path)
-        + mention.within(place::SUMMARY, weight::ALSO_SUMMARY + weight::SUMMARY_SHARE / mass.summary)
-        + mention.within(place::TAG, weight::ALSO_TAG)
-        + mention.within(place::PROSE, weight::ALSO_PROSE)
-        + mention.within(place::ARGUMENT | place::CHOICE, weight::ALSO_ARGUMENT);
+    let within = |places, weight| mention.within(places, weight);
+    let text = within(place::NAME, weight::IN_NAME).max(within(place::TAG | place::PROSE, weight::IN_PROSE));
+    // An operation with hundreds of fields has nearly every word somewhere.
+    let brevity = (USUAL_TERMS / mass.terms).sqrt().sqrt();
+    let schema = brevity * within(place::ARGUMENT, weight::IN_ARGUMENT).max(within(place::DETAIL, weight::IN_DETAIL));
+    let besides = within(place::PATH, weight::ALSO_PATH + weight::UNASKED_PATH + weight::PATH_SHARE / mass.path)
+        + within(place::SUMMARY, weight::SUMMARY_SHARE / mass.summary)
+        + within(place::TAG, weight::ALSO_TAG)
+        + within(place::PROSE, weight::ALSO_PROSE)
+        + within(place::ARGUMENT, weight::ALSO_ARGUMENT);
     f32::max(text * (weight::MATCH + in_text), schema * (weight::MATCH + anywhere)) + besides * in_text
 }

@@ -1,41 +1,48 @@
 //! What a request wants done, and what an operation does, in the same few terms.
 
 use super::{names::Names, weight};
-use crate::catalog::words::Vocabulary;
+use crate::catalog::words::{Vocabulary, singular};
 
 const READING: Vocabulary = Vocabulary(
-    "get list show see view read fetch retrieve display find search look lookup browse check inspect tell count \
-     download describe print query return obtain locate compare preview recommend suggest summarize summarise tail \
-     explain identify enumerate analyze analyse",
+    "analyse analyze browse check compare count describe display download enumerate explain fetch find get identify \
+     inspect list locate look lookup obtain preview print query read recommend retrieve return search see show \
+     suggest summarise summarize tail tell view",
 );
 const CREATING: Vocabulary = Vocabulary(
-    "create add make new post register insert append put upload submit write record schedule book file report \
-     generate publish send invite attach save store place define draft compose issue raise log open start leave \
-     reply comment follow subscribe star grant provision spin import launch buy purchase order reserve hire enrol \
-     enroll onboard allocate bookmark favorite favourite take expose host",
+    "add allocate append attach book bookmark buy comment compose create cut define design draft enrol enroll enter \
+     establish expose favorite favourite file follow generate grant hire host import insert invite issue launch leave \
+     log make new onboard open order place plan post prepare provision publish purchase put raise record register \
+     reply report reserve save schedule send spin star start store submit subscribe take upload write",
 );
 const UPDATING: Vocabulary = Vocabulary(
-    "update change edit modify set rename patch replace alter adjust correct fix mark move increase decrease lower \
-     raise turn switch toggle enable disable configure close reopen assign reassign give make put resize scale \
-     reschedule postpone extend amend rewrite overwrite deactivate activate hide complete finish tick promote demote \
-     archive bump reduce limit restrict tweak revise customize require keep shorten",
+    "activate adjust alter amend archive assign bump change close complete configure correct customize deactivate \
+     decrease demote disable edit enable extend finish fix give hide increase keep limit lower make mark modify move \
+     overwrite patch postpone promote put raise reassign reduce rename reopen replace require reschedule resize \
+     restrict revise rewrite scale set shorten switch tick toggle turn tweak update",
 );
 const DELETING: Vocabulary = Vocabulary(
-    "delete remove decommission retire kill erase destroy drop clear purge discard rid wipe revoke cancel kick forget \
-     trash empty clean prune detach throw end stop withdraw dismiss leave disconnect tear rm flush scrap",
+    "cancel clean clear decommission delete destroy detach discard disconnect dismiss drop empty end erase flush \
+     forget kick kill leave prune purge remove retire revoke rid rm scrap stop tear throw trash wipe withdraw",
 );
 const ACTING: Vocabulary = Vocabulary(
-    "accept acknowledge allow apply approve archive ask authorize backup ban block build call cancel capture charge \
-     claim clone combine commit confirm connect convert copy decline deny deploy duplicate email escalate evict \
-     execute export finalize flag force fork forward install join kill label like link lock merge message migrate \
-     mute notify pause pay pin play pull push rate react reboot rebuild recover redo refresh refund reject release \
-     reload remind renew reorder request rerun reset resend resolve restart restore resume retry revert roll rotate \
-     run scan share shut sign silence skip snooze split stop suspend sync tag terminate test transfer trigger undo \
-     upgrade validate verify void vote wake watch abort announce bind boot bounce broadcast calculate categorize \
-     classify collect compress compute decrypt deliver dispatch drain encrypt enforce estimate evaluate expire freeze \
-     fulfil fulfill halt impersonate notify parse ping prevent process protect redeem render repeat replay seek sell \
-     ship shuffle sort text translate",
+    "abort accept acknowledge activate allow analyze announce appeal apply approve archive ask associate authenticate \
+     authorize backup ban bill bind block boost boot bounce broadcast build calculate call cancel capture cash \
+     categorize charge check claim classify clone collect combine commit compress compute confirm connect contest \
+     convert copy credit crop debit decline decrypt deliver deny deploy deposit dial dislike dispatch dispute donate \
+     drain duplicate eject email embed encode encrypt enforce enter escalate estimate evaluate evict execute expire \
+     export extract fail fax finalize flag force fork forward freeze fulfil fulfill grade halt hand hang hold \
+     impersonate initiate install invalidate invoice invoke join kill label let like link lock merge message migrate \
+     moderate mount mute notify nudge optimize park parse pause pay pin ping play point power prevent print process \
+     protect pull push queue quote rank rate react reboot rebuild reconcile recover redeem redo refresh refund \
+     regenerate reimburse reinstall reject relay release reload remind render renew reorder repair repeat replay \
+     request rerun resend reset resolve restart restore resume retry reverse revert roll rotate route run scan seek \
+     sell settle share ship shuffle shut sign silence simulate skip snooze sort split stop stream suspend swap sync \
+     tag tell terminate test text track trade train transcribe transfer transform translate trigger trim tweet undo \
+     upgrade validate verify void vote wake warn watch wire withdraw zip",
 );
+/// Actions that answer a question, though they are sent by POST.
+const ANSWERING: Vocabulary =
+    Vocabulary("calculate compute estimate evaluate export parse ping quote render test translate validate verify");
 const ASKING: Vocabulary =
     Vocabulary("what which who whom whose when where why how is are was were does did has have am do any can");
 
@@ -81,16 +88,22 @@ impl Deeds {
     pub fn of_operation(method: &str, names: &Names<'_>) -> Self {
         let last = names.path.steps.last();
         let ending = last.filter(|step| !step.is_item() && !step.is_plural()).map(|step| &*step.words[0]);
-        let opening = names.summary.first().map(|word| word.strip_suffix('s').unwrap_or(word));
-        let verbs = [ending, opening, names.id.first().map(|word| &**word)];
+        let opening = names.summary.first().map(|word| singular(word));
+        // As in `events.list` and `AdminGetUser`.
+        let inner = names.id.iter().rfind(|word| PLAIN_VERBS.has(word) || *word == "search").map(|word| &**word);
+        let verbs = [ending, opening.as_deref(), names.id.first().map(|word| &**word), inner];
         let named =
             verbs.into_iter().flatten().filter(|verb| !verb.eq_ignore_ascii_case(method)).find_map(Self::of_verb);
         match (method, named) {
             ("DELETE", _) => Self::DELETE,
             ("PATCH", _) => Self::UPDATE,
             ("PUT", named) => Self::UPDATE.or(named.filter(|named| !named.reads()).unwrap_or(Self::NONE)),
+            ("POST", Some(named)) if verbs.into_iter().flatten().any(|verb| ANSWERING.has(verb)) => {
+                named.or(Self::READ)
+            }
             ("POST", Some(named)) => named,
             ("POST", None) if last.is_some_and(|step| step.is_item()) => Self::CREATE.or(Self::UPDATE),
+            ("POST", None) if ending.is_some() => Self::CREATE.or(Self::ACT),
             ("POST", None) => Self::CREATE,
             _ => Self::READ,
         }
@@ -108,14 +121,16 @@ impl Deeds {
     pub fn suit(self, done: Self) -> f32 {
         if self.meets(done) {
             weight::SAME_DEED
-        } else if self.reads() || done.reads() {
+        } else if self.reads() || done.reads() || (self.meets(Self::DELETE) && done.meets(Self::CREATE)) {
             0.0
-        } else if self.meets(Self::DELETE) && done.meets(Self::CREATE) && !done.meets(Self::ACT) {
-            weight::OPPOSITE
-        } else if done == Self::DELETE {
-            weight::UNASKED_DELETE
+        } else if self.meets(Self::DELETE) || done == Self::DELETE {
+            weight::CONTRARY_DEED
+        } else if self.or(done).meets(Self::ACT) {
+            weight::ACTION
+        } else if done.meets(Self::CREATE) {
+            weight::CREATE_FOR_UPDATE
         } else {
-            weight::OTHER_WRITE
+            weight::UPDATE_FOR_CREATE
         }
     }
 

@@ -6,11 +6,12 @@ use crate::{
     openapi::Operation,
 };
 
-/// There are fewer than 256 kinds, so a request is fitted to each only once.
+/// There are few kinds, so a request is fitted to each only once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kind {
     pub deeds: Deeds,
     is_many: bool,
+    is_item: bool,
     /// Whether it is about the caller's own things.
     is_own: bool,
     is_about_people: bool,
@@ -23,19 +24,20 @@ impl Kind {
         Self {
             deeds: Deeds::of_operation(operation.method.as_str(), names),
             is_many: says_list || last.is_some_and(|step| !step.is_item() && step.is_plural()),
+            is_item: last.is_some_and(|step| step.is_item()),
             is_own: is_own(names),
             is_about_people: last.is_some_and(|step| names_people(step.head())),
         }
     }
 
     pub fn fit(&self, clause: &Clause) -> f32 {
-        // Bare keywords lean towards reads, and a plural all the more.
-        let lean = if clause.wants_many { weight::PLURAL_KEYWORDS } else { weight::KEYWORDS };
+        // Bare keywords in the plural lean towards reads.
+        let lean = weight::PLURAL_KEYWORDS * f32::from(clause.wants_many);
         let deeds = clause.deeds.map_or(lean * f32::from(self.deeds.reads()), |wanted| wanted.suit(self.deeds));
         // One thing is created in a collection, so there the number says nothing.
         let minds_number = self.deeds.reads() || clause.deeds.is_some_and(Deeds::changes_existing);
-        deeds
-            + weight::SAME_NUMBER * f32::from(minds_number && clause.wants_many == self.is_many)
+        deeds + weight::SAME_NUMBER * f32::from(minds_number && clause.wants_many == self.is_many)
+            - weight::READ_BY_ID * f32::from(self.is_item && self.deeds.reads())
             + weight::OWN * f32::from(clause.wants_own && self.is_own)
             + weight::PEOPLE * f32::from(clause.wants_people && self.is_about_people)
     }

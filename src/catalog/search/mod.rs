@@ -36,11 +36,11 @@ impl Catalog {
         let admits = |operation| visible(self.entry(operation));
         let request = &request[..request.floor_char_boundary(LONGEST_REQUEST)];
         let clauses = request::clauses(&scan::words(request, index));
-        let hits = index.answers(&clauses, limit, &admits);
+        let hits = index.answers(&clauses, limit.max(LEADING), &admits);
         let top = hits.first().map_or(0.0, |hit| hit.score);
 
         let mut ranked = IndexMap::new();
-        ranked.extend(self.named_by(request).filter(|named| admits(*named)).map(|named| (named, top + weight::CLOSE)));
+        ranked.extend(self.named_by(request).filter(|named| admits(*named)).map(|named| (named, top + 1.0)));
         let close = hits.iter().take(LEADING).take_while(|hit| hit.score >= top - weight::CLOSE).count();
         let (leading, rest) = hits.split_at(close);
         let mut supporting = self.supporting(index, &clauses, leading);

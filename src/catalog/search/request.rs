@@ -77,7 +77,12 @@ fn text(words: &[Word], at: usize) -> &str {
 fn after_preamble(words: &[Word]) -> &[Word] {
     let asks_how = text(words, 0) == "how" && matches!(text(words, 1), "do" | "can" | "to" | "would" | "should");
     let words = if asks_how { &words[2..] } else { words };
-    &words[words.iter().position(|word| !PREAMBLE.has(&word.text)).unwrap_or(0)..]
+    &words[words.iter().position(|word| !PREAMBLE.has(&word.text) && !is_adverb(&word.text)).unwrap_or(0)..]
+}
+
+/// "Gracefully", but not "apply".
+fn is_adverb(word: &str) -> bool {
+    word.ends_with("ly") && Deeds::of_verb(word).is_none()
 }
 
 fn opening_verb(words: &[Word]) -> Option<Deeds> {

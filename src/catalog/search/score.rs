@@ -9,9 +9,6 @@ use super::{
     weight,
 };
 
-/// How many of the best hits are reordered for variety.
-const VARIED: usize = 16;
-
 /// Whether the operation at this position may be a hit.
 type Admits<'a> = &'a dyn Fn(usize) -> bool;
 
@@ -19,16 +16,15 @@ type Admits<'a> = &'a dyn Fn(usize) -> bool;
 pub struct Hit {
     pub score: f32,
     pub operation: usize,
-    /// A bit for each concept that it has.
-    concepts: u32,
 }
 
-/// The sum, over concepts, of the best that each was worth to an operation.
+/// The sum, over concepts, of what each was worth to an operation.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     total: f32,
+    /// A bit for each concept that it has.
     concepts: u32,
-    /// What the latest of them was worth.
+    /// What the best sense of the latest of them was worth.
     latest: f32,
 }
 
@@ -36,11 +32,7 @@ impl Index {
     /// At least the best `count` answers, in order. The best answers to all clauses score alike.
     pub fn answers(&self, clauses: &[Clause], count: usize, admits: Admits<'_>) -> Vec<Hit> {
         let concepts: Vec<_> = clauses.iter().map(|clause| self.concepts(&clause.words)).collect();
-        let answer = |(at, clause)| {
-            let mut hits = self.best(clause, &in_context(&concepts, at), count.max(VARIED), admits);
-            self.vary(&mut hits);
-            hits
-        };
+        let answer = |(at, clause)| self.best(clause, &in_context(&concepts, at), count, admits);
         let mut answers: Vec<_> = clauses.iter().enumerate().map(answer).filter(|hits| !hits.is_empty()).collect();
         let top = answers.iter().map(|hits| hits[0].score).fold(f32::MIN, f32::max);
         for hits in &mut answers {
@@ -69,7 +61,7 @@ impl Index {
             }
             let score = tally.total + traits.standing + fits[usize::from(traits.kind)];
             if score > floor && admits(operation) {
-                hits.push(Hit { score, operation, concepts: tally.concepts });
+                hits.push(Hit { score, operation });
                 if hits.len() / 2 >= count {
                     keep_best(&mut hits);
                     floor = hits.last().map_or(floor, |last| last.score);
@@ -86,33 +78,15 @@ impl Index {
             for &(term, closeness) in &concept.senses {
                 for &(operation, worth) in &self.terms[term].worths {
                     let tally = &mut tallies[operation as usize];
-                    let (worth, before) =
-                        (closeness * worth, if tally.concepts & bit == 0 { 0.0 } else { tally.latest });
-                    if worth > before {
-                        *tally = Tally {
-                            total: tally.total + worth - before,
-                            concepts: tally.concepts | bit,
-                            latest: worth,
-                        };
-                    }
+                    let worth = closeness * worth;
+                    let before = if tally.concepts & bit == 0 { 0.0 } else { tally.latest };
+                    let best = worth.max(before);
+                    let total = tally.total + best - before + weight::SECOND_SENSE * worth.min(before);
+                    *tally = Tally { total, concepts: tally.concepts | bit, latest: best };
                 }
             }
         }
         tallies
-    }
-
-    /// Lowers each of the first hits for every one before it that has the same concepts and does the same, so that
-    /// five hits are five guesses.
-    fn vary(&self, hits: &mut [Hit]) {
-        let guess = |hit: &Hit| (hit.concepts, self.kind(hit.operation).deeds);
-        let varied = hits.len().min(VARIED);
-        for at in 0..varied {
-            let repeats = hits[..at].iter().filter(|earlier| guess(earlier) == guess(&hits[at])).count();
-            hits[at].score -= weight::REPEATED_GUESS * repeats as f32;
-        }
-        rank(&mut hits[..varied]);
-        let lowest = hits[..varied].last().map_or(0.0, |hit| hit.score);
-        hits[varied..].iter_mut().for_each(|hit| hit.score = hit.score.min(lowest));
     }
 }
 

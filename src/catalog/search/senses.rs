@@ -6,14 +6,18 @@ use super::{
     scan::{Role, Word},
     survey::{TermId, place},
     terms::stem,
-    thesaurus::{LONGEST_PHRASE, meanings},
+    thesaurus::{self, Bond, LONGEST_PHRASE, meanings},
     weight,
 };
+use crate::catalog::words::Vocabulary;
+
+/// How far after a verb the rest of its phrase may be.
+const VERB_REACH: usize = 6;
 
 /// A term, and what it counts for where the word itself counts for 1.
 type Sense = (TermId, f32);
 
-/// One word of a request. An operation scores by the best of its senses.
+/// One word of a request. An operation scores by the best of its senses, and a little by the others.
 #[derive(Clone)]
 pub struct Concept {
     pub senses: Vec<Sense>,
@@ -27,11 +31,12 @@ impl Index {
         for (at, word) in words.iter().enumerate() {
             let (together, length) = self.senses_with_next(&words[at..]);
             phrase_end = phrase_end.max(at + length);
-            let importance = match word.role {
-                Role::Name => weight::PROPER_NAME,
-                _ if PLAIN_VERBS.has(&word.text) => weight::PLAIN_VERB,
-                _ if at < phrase_end => weight::IN_PHRASE,
-                _ => 1.0,
+            let importance = if PLAIN_VERBS.has(&word.text) {
+                weight::PLAIN_VERB
+            } else if at < phrase_end {
+                weight::IN_PHRASE
+            } else {
+                1.0
             };
             let mut concept =
                 Concept { senses: self.senses(word), is_verb: word.role == Role::Verb }.scaled(importance);
@@ -48,15 +53,22 @@ impl Index {
         !word.is_filler && (word.is_given() || (word.role != Role::Verb && !is_known()))
     }
 
-    fn known<'a>(&'a self, stems: &'a [String], weight: f32) -> impl Iterator<Item = Sense> {
-        stems.iter().filter_map(move |stem| Some((*self.stems.get(stem)?, weight)))
+    /// What the thesaurus has for a stem or a phrase, of the terms that this API has.
+    fn meanings(&self, phrase: &str, closeness: f32) -> Vec<Sense> {
+        let mut senses = Vec::new();
+        for (bond, strength) in [(Bond::Synonym, 1.0), (Bond::Hint, weight::HINT), (Bond::Reverse, weight::REVERSE)] {
+            let terms: Vec<_> = meanings(phrase, bond).filter_map(|stem| self.stems.get(stem)).collect();
+            // A word that may mean many things means each of them less.
+            let closeness = closeness * strength * (terms.len() as f32).powf(-weight::AMBIGUITY);
+            senses.extend(terms.into_iter().map(|term| (*term, closeness)));
+        }
+        senses
     }
 
     fn senses(&self, word: &Word) -> Vec<Sense> {
         if word.is_filler {
             return Vec::new();
         }
-        let synonyms = meanings(&word.stem);
         let own = self.stems.get(&word.stem).copied();
         let mut senses: Vec<_> = own.map(|term| (term, 1.0)).into_iter().collect();
         // Where the API names things by the word itself, it probably means that.
@@ -65,7 +77,7 @@ impl Index {
         // A synonym that happens to be rare must not outweigh the API's own word.
         let rarity = own.filter(|_| word.is_in_path).map_or(1.0, |own| self.terms[own].rarity);
         let damped = |(term, closeness): Sense| (term, closeness * (rarity / self.terms[term].rarity).min(1.0).sqrt());
-        senses.extend(self.known(synonyms, closeness).map(damped));
+        senses.extend(self.meanings(&word.stem, closeness).into_iter().map(damped));
         if word.is_given() {
             return senses;
         }
@@ -75,7 +87,7 @@ impl Index {
             senses.extend(terms.map(|term| (term, weight::SYNONYM)));
         }
         senses.extend(self.abbreviations(&word.text, &word.stem).map(|term| (term, weight::ABBREVIATED)));
-        if own.is_none() && synonyms.is_empty() {
+        if own.is_none() && !thesaurus::has(&word.stem) {
             senses.extend(self.respellings(&word.text).into_iter().map(|term| (term, weight::RESPELLED)));
         }
         if !is_named {
@@ -85,7 +97,7 @@ impl Index {
     }
 
     /// What the first word means together with those after it, and how many words the thesaurus took for it: "sign in",
-    /// "config map", "turn it off".
+    /// "config map", "turn it off", "close my account".
     fn senses_with_next(&self, words: &[Word]) -> (Vec<Sense>, usize) {
         let (mut senses, mut taken) = (Vec::new(), 0);
         let first = &words[0];
@@ -93,22 +105,30 @@ impl Index {
         for (word, length) in words[1..].iter().zip(2..=LONGEST_PHRASE) {
             phrase.extend([" ", &word.stem]);
             joined += &word.text;
-            let before = senses.len();
-            senses.extend(self.known(meanings(&phrase), weight::PHRASE));
-            if senses.len() > before {
+            let meanings = self.meanings(&phrase, weight::PHRASE);
+            if !meanings.is_empty() {
                 taken = length;
             }
+            senses.extend(meanings);
             if !first.is_filler {
-                senses.extend(self.known(&[stem(&joined)], weight::PHRASE));
+                senses.extend(self.stems.get(&stem(&joined)).map(|term| (*term, weight::PHRASE)));
             }
         }
-        let is_particle =
-            |word: &&Word| matches!(&*word.text, "up" | "down" | "off" | "out" | "back" | "away" | "over");
-        if let Some(particle) = words.iter().skip(2).take(4).find(is_particle).filter(|_| first.role == Role::Verb) {
-            senses.extend(self.known(meanings(&format!("{} {}", first.stem, particle.stem)), weight::PHRASE));
+        if first.role == Role::Verb {
+            for at in (2..words.len().min(VERB_REACH)).filter(|at| !is_preposition(&words[*at..])) {
+                let meanings = self.meanings(&format!("{} {}", first.stem, words[at].stem), weight::PHRASE);
+                taken = taken.max(usize::from(!meanings.is_empty()));
+                senses.extend(meanings);
+            }
         }
         (senses, taken)
     }
+}
+
+/// Whether the first word belongs to those after it, as in "log time *in* a project" and not in "log a user *in*".
+fn is_preposition(words: &[Word]) -> bool {
+    let opens_noun = |next: &Word| !next.is_filler || Vocabulary("a an the my our this that").has(&next.text);
+    Vocabulary("in on to for").has(&words[0].text) && words.get(1).is_some_and(opens_noun)
 }
 
 impl Concept {

@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{intent::Deeds, terms::stem, thesaurus::meanings};
+use super::{
+    intent::Deeds,
+    terms::stem,
+    thesaurus::{Bond, meanings},
+};
 use crate::{
     catalog::{
         template::{Outline, shape},
@@ -66,7 +70,7 @@ impl Suppliers {
     /// The search that turns a name into an id for this operation.
     pub fn search_for(&self, operation: &Operation) -> Option<usize> {
         let search = |noun: &str| self.searches.get(noun);
-        let of_noun = |noun: String| search(&noun).or_else(|| meanings(&noun).iter().find_map(|other| search(other)));
+        let of_noun = |noun: String| search(&noun).or_else(|| meanings(&noun, Bond::Synonym).find_map(search));
         Outline::of(&operation.path).steps.iter().map(|step| stem(step.head())).find_map(of_noun).or_else(|| search(""))
     }
 

@@ -1,20 +1,23 @@
 //! Which operations have which words, and where.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::{
     intent::Deeds,
     names::Names,
     terms::{FILLERS, stem, tokens},
-    thesaurus::meanings,
+    thesaurus,
 };
 use crate::{
     catalog::words::singular,
-    openapi::{Description, Named, Operation, one_line},
+    openapi::{Description, Operation, Wording, one_line},
 };
 
 /// Past this, a description speaks of permissions and limits more than of what the operation does.
-const PROSE_BYTES: usize = 320;
+const OPENING_BYTES: usize = 320;
+const PROSE_BYTES: usize = 1200;
 
 /// The parts of an operation that a word can be in, as bits.
 pub mod place {
@@ -22,10 +25,13 @@ pub mod place {
     pub const SUMMARY: u8 = 1 << 1;
     pub const ID: u8 = 1 << 2;
     pub const TAG: u8 = 1 << 3;
+    /// The opening of the description.
     pub const PROSE: u8 = 1 << 4;
     pub const ARGUMENT: u8 = 1 << 5;
-    pub const CHOICE: u8 = 1 << 6;
-    pub const REPLY: u8 = 1 << 7;
+    /// The rest of the description, what is said of arguments, and the fields of the reply.
+    pub const DETAIL: u8 = 1 << 6;
+    /// The last step of the path, which is in [`PATH`] too.
+    pub const LAST_STEP: u8 = 1 << 7;
 
     pub const NAME: u8 = PATH | SUMMARY | ID;
     pub const TEXT: u8 = NAME | TAG | PROSE;
@@ -57,8 +63,8 @@ pub struct Survey {
     pub mentions: Vec<Vec<Mention>>,
     compounds: BTreeMap<String, Vec<String>>,
     initials: BTreeMap<String, Vec<String>>,
-    /// The terms of each name of a field, since many operations share those.
-    fields: HashMap<String, Vec<TermId>>,
+    /// The terms of each text that many operations may share, such as the name of a field.
+    shared: HashMap<String, Vec<TermId>>,
 }
 
 impl Survey {
@@ -68,11 +74,15 @@ impl Survey {
         names.summary.iter().for_each(|word| self.note_text(word, at(place::SUMMARY)));
         names.id.iter().for_each(|word| self.note_text(word, at(place::ID)));
         operation.tags.iter().for_each(|tag| self.note_text(tag, at(place::TAG)));
-        self.note_text(&one_line(&description.prose(operation), PROSE_BYTES), at(place::PROSE));
-        description.wording(operation, &mut |name, named| match named {
-            Named::Argument => self.note_field(name, at(place::ARGUMENT)),
-            Named::Choice => self.note_field(name, at(place::CHOICE)),
-            Named::Reply => self.note_field(name, at(place::REPLY)),
+        let last_step = names.path.steps.last().into_iter().flat_map(|step| &step.words);
+        last_step.for_each(|word| self.note_text(word, at(place::LAST_STEP)));
+        let prose = one_line(&description.prose(operation), PROSE_BYTES);
+        let (opening, rest) = prose.split_at(prose.floor_char_boundary(OPENING_BYTES));
+        self.note_text(opening, at(place::PROSE));
+        self.note_shared(rest, at(place::DETAIL));
+        description.wording(operation, &mut |text, wording| match wording {
+            Wording::Argument => self.note_shared(text, at(place::ARGUMENT)),
+            Wording::Detail => self.note_shared(text, at(place::DETAIL)),
         });
         self.compounds.extend(names.compounds.iter().cloned());
         if let Some((initials, words)) = names.initials() {
@@ -85,7 +95,7 @@ impl Survey {
         let is_word = |text: &str| {
             let stem = stem(text);
             self.stems.contains_key(&stem)
-                || !meanings(&stem).is_empty()
+                || thesaurus::has(&stem)
                 || FILLERS.has(text)
                 || Deeds::of_verb(text).is_some()
         };
@@ -107,12 +117,12 @@ impl Survey {
         }
     }
 
-    fn note_field(&mut self, name: &str, mention: Mention) {
-        if !self.fields.contains_key(name) {
-            let terms = tokens(name).map(|word| self.term(word)).collect();
-            self.fields.insert(name.into(), terms);
+    fn note_shared(&mut self, text: &str, mention: Mention) {
+        if !self.shared.contains_key(text) {
+            let terms = tokens(text).filter(|word| !FILLERS.has(word)).map(|word| self.term(word)).collect();
+            self.shared.insert(text.into(), terms);
         }
-        self.fields[name].iter().for_each(|term| note(&mut self.mentions[*term], mention));
+        self.shared[text].iter().for_each(|term| note(&mut self.mentions[*term], mention));
     }
 
     fn term(&mut self, word: String) -> TermId {

@@ -21,8 +21,27 @@ pub fn stem(word: &str) -> String {
          production identity community university activity severity personal experiment department position \
          statement accounting marketing user",
     );
-    let word = singular(word).replace("isation", "ization");
+    let word = singular(present(word)).replace("isation", "ization");
     if WHOLE.has(&word) { word } else { Stemmer::create(Algorithm::English).stem(&word).into_owned() }
+}
+
+/// The verb whose irregular past this is, and any other word as it is.
+fn present(word: &str) -> &str {
+    match word {
+        "bought" => "buy",
+        "built" => "build",
+        "frozen" => "freeze",
+        "held" => "hold",
+        "hidden" => "hide",
+        "made" => "make",
+        "paid" => "pay",
+        "ran" => "run",
+        "sent" => "send",
+        "sold" => "sell",
+        "spent" => "spend",
+        "wrote" | "written" => "write",
+        _ => word,
+    }
 }
 
 /// The words of a text, in lower case. Chinese and Japanese have no spaces, so there each pair of

@@ -1,59 +1,63 @@
-//! What each kind of evidence adds to a score. `benches/recall.rs` shows the effect of a change.
+//! What each kind of evidence adds to a score. `benches/recall` shows the effect of a change.
 
 // A word of the request, by the best place that the operation has it in. These are multiplied by its rarity.
-pub const IN_NAME: f32 = 11.0;
-pub const IN_TAG: f32 = 6.0;
-pub const IN_PROSE: f32 = 6.5;
-pub const IN_CHOICE: f32 = 7.0;
-pub const IN_ARGUMENT: f32 = 5.5;
-pub const IN_REPLY: f32 = 3.5;
+pub const IN_NAME: f32 = 13.5;
+pub const IN_PROSE: f32 = 7.7;
+pub const IN_ARGUMENT: f32 = 7.6;
+pub const IN_DETAIL: f32 = 6.7;
 /// Added to the rarity, so that the commonest word still counts.
-pub const MATCH: f32 = 0.33;
+pub const MATCH: f32 = 1.1;
 
 // The same word, for each place that has it.
-pub const ALSO_PATH: f32 = 4.0;
-pub const ALSO_SUMMARY: f32 = 2.0;
-pub const ALSO_TAG: f32 = 3.0;
-pub const ALSO_PROSE: f32 = 1.5;
-pub const ALSO_ARGUMENT: f32 = 1.0;
+pub const ALSO_PATH: f32 = 9.0;
+pub const ALSO_TAG: f32 = 5.5;
+pub const ALSO_PROSE: f32 = 3.0;
+pub const ALSO_ARGUMENT: f32 = 3.5;
 
 // How much of the operation's own name the request accounts for. These prefer the general operation.
-pub const PATH_SHARE: f32 = 6.0;
-pub const SUMMARY_SHARE: f32 = 6.0;
-pub const UNASKED_PATH: f32 = 5.0;
+pub const PATH_SHARE: f32 = 10.5;
+pub const SUMMARY_SHARE: f32 = 11.0;
+pub const UNASKED_PATH: f32 = 9.5;
 
 // What a word counts for, where the word itself counts for 1.
-pub const SYNONYM: f32 = 0.85;
-pub const SYNONYM_OF_KNOWN: f32 = 0.78;
-pub const RESPELLED: f32 = 0.8;
-pub const ABBREVIATED: f32 = 0.6;
-pub const HALF: f32 = 0.6;
-pub const PHRASE: f32 = 0.95;
-pub const IN_PHRASE: f32 = 0.75;
-pub const PLAIN_VERB: f32 = 0.55;
-pub const PROPER_NAME: f32 = 0.65;
-pub const OTHER_CLAUSE: f32 = 0.3;
+pub const SYNONYM: f32 = 0.86;
+pub const SYNONYM_OF_KNOWN: f32 = 0.7;
+pub const RESPELLED: f32 = 0.78;
+pub const ABBREVIATED: f32 = 0.55;
+pub const HALF: f32 = 0.45;
+pub const PHRASE: f32 = 1.0;
+pub const IN_PHRASE: f32 = 0.66;
+pub const PLAIN_VERB: f32 = 0.56;
+pub const OTHER_CLAUSE: f32 = 0.4;
+/// Each of a word's senses but the best, in an operation that has several.
+pub const SECOND_SENSE: f32 = 0.35;
 
-// What the operation does. A read for a write, or the reverse, gets nothing.
-pub const SAME_DEED: f32 = 14.0;
-pub const OTHER_WRITE: f32 = 9.0;
-pub const UNASKED_DELETE: f32 = 5.0;
-/// Making a thing where the request is to undo it.
-pub const OPPOSITE: f32 = 1.0;
-pub const KEYWORDS: f32 = 1.5;
+// The thesaurus's looser bonds, where a synonym counts for 1.
+pub const HINT: f32 = 0.7;
+pub const REVERSE: f32 = 0.55;
+/// The power of the number of a word's meanings that each is divided by.
+pub const AMBIGUITY: f32 = 0.12;
+
+// What the operation does. A read for a write, or the reverse, gets nothing, and so does making what is to be undone.
+pub const SAME_DEED: f32 = 25.0;
+/// Either is an action such as `restart`, which any kind of write may stand for.
+pub const ACTION: f32 = 21.0;
+pub const CREATE_FOR_UPDATE: f32 = 15.0;
+pub const UPDATE_FOR_CREATE: f32 = 8.0;
+/// One deletes and the other does not.
+pub const CONTRARY_DEED: f32 = 5.0;
 pub const PLURAL_KEYWORDS: f32 = 8.5;
 
 // What it is about.
-pub const SAME_NUMBER: f32 = 2.2;
-pub const OWN: f32 = 7.5;
-pub const PEOPLE: f32 = 8.5;
+pub const SAME_NUMBER: f32 = 5.0;
+pub const OWN: f32 = 14.5;
+pub const PEOPLE: f32 = 12.0;
 
-// The operation itself.
-pub const PER_VARIABLE: f32 = 0.5;
-pub const PROMINENCE: f32 = 0.7;
-pub const DEPRECATED: f32 = 3.0;
+// What counts against the operation itself.
+pub const PER_VARIABLE: f32 = 2.0;
+/// A request seldom has an id, and the list is needed first.
+pub const READ_BY_ID: f32 = 5.0;
+pub const DEPRECATED: f32 = 5.0;
 
-/// Taken off a hit for each better one that makes the same guess.
-pub const REPEATED_GUESS: f32 = 0.6;
 /// How far below the best a hit may be and still come before the reads that supply ids.
-pub const CLOSE: f32 = 16.0;
+pub const CLOSE: f32 = 37.0;

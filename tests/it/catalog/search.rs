@@ -1,4 +1,8 @@
-use gatewright::catalog::{Catalog, Entry};
+use gatewright::{
+    catalog::{Catalog, Entry},
+    manifest::{Policy, Target},
+    openapi::Description,
+};
 use serde_json::json;
 
 use super::{bind, catalog, keys};
@@ -59,6 +63,51 @@ fn a_compound_in_a_path_is_found_by_its_parts_and_initials() {
     for request in ["volume claims", "persistentvolumeclaims", "list PVCs"] {
         assert_eq!(search(&catalog, request, 1), ["GET /persistentvolumeclaims"], "{request}");
     }
+}
+
+#[test]
+fn a_compound_that_nothing_spells_out_is_split_into_everyday_words() {
+    let catalog = catalog("GET /archivedposts | \nGET /latestposts | ");
+    assert_eq!(search(&catalog, "newest articles", 1), ["GET /latestposts"]);
+}
+
+#[test]
+fn a_verb_is_read_with_the_rest_of_its_phrase() {
+    let catalog = catalog(
+        "POST /users | Create a user\nPOST /users/{id}/logs | Create a log\nPOST /users/{id}/login | Login\n\
+         POST /users/{id}/logout | Logout",
+    );
+    for (request, key) in [
+        ("log a user in", "POST /users/{id}/login"),
+        ("gracefully log the user out", "POST /users/{id}/logout"),
+        ("log a remark in the user", "POST /users/{id}/logs"),
+    ] {
+        assert_eq!(search(&catalog, request, 1), [key], "{request}");
+    }
+}
+
+#[test]
+fn a_post_may_answer_a_question() {
+    let catalog =
+        catalog("POST /configs | Create a config\nPOST /configs/validate | Validate\nGET /configs | List configs");
+    assert_eq!(search(&catalog, "is this config valid?", 1), ["POST /configs/validate"]);
+}
+
+#[test]
+fn inner_fields_and_what_is_said_of_arguments_are_searched() {
+    let patch = |fields| {
+        let schema = json!({"properties": {"data": {"properties": fields}}});
+        json!({"patch": {"requestBody": {"content": {"application/json": {"schema": schema}}}}})
+    };
+    let paths = json!({
+        "/a": patch(json!({"size": {}})),
+        "/b": patch(json!({"colour": {}})),
+        "/c": patch(json!({"ttl": {"description": "Seconds until it is evicted."}})),
+    });
+    let description = Description::parse(json!({"openapi": "3.1.0", "paths": paths}).to_string().into()).unwrap();
+    let catalog = Catalog::new(description.into(), &Target::default(), &Policy::default(), &[]).unwrap();
+    assert_eq!(search(&catalog, "change the colour", 1), ["PATCH /b"]);
+    assert_eq!(search(&catalog, "change when it is evicted", 1), ["PATCH /c"]);
 }
 
 #[test]
