@@ -41,8 +41,10 @@ const ACTING: Vocabulary = Vocabulary(
      upgrade validate verify void vote wake warn watch wire withdraw zip",
 );
 /// Actions that answer a question, though they are sent by POST.
-const ANSWERING: Vocabulary =
-    Vocabulary("calculate compute estimate evaluate export parse ping quote render test translate validate verify");
+const ANSWERING: Vocabulary = Vocabulary(
+    "calculate classify compute detect estimate evaluate export parse ping predict quote recognize render test \
+     translate validate verify",
+);
 const ASKING: Vocabulary =
     Vocabulary("what which who whom whose when where why how is are was were does did has have am do any can");
 
@@ -98,9 +100,7 @@ impl Deeds {
             ("DELETE", _) => Self::DELETE,
             ("PATCH", _) => Self::UPDATE,
             ("PUT", named) => Self::UPDATE.or(named.filter(|named| !named.reads()).unwrap_or(Self::NONE)),
-            ("POST", Some(named)) if verbs.into_iter().flatten().any(|verb| ANSWERING.has(verb)) => {
-                named.or(Self::READ)
-            }
+            ("POST", _) if verbs.into_iter().flatten().any(|verb| ANSWERING.has(verb)) => Self::ACT.or(Self::READ),
             ("POST", Some(named)) => named,
             ("POST", None) if last.is_some_and(|step| step.is_item()) => Self::CREATE.or(Self::UPDATE),
             ("POST", None) if ending.is_some() => Self::CREATE.or(Self::ACT),
@@ -119,9 +119,10 @@ impl Deeds {
 
     /// How well an operation that does `done` suits a request for this.
     pub fn suit(self, done: Self) -> f32 {
+        let is_opposite = self.meets(Self::DELETE) && done.meets(Self::CREATE);
         if self.meets(done) {
             weight::SAME_DEED
-        } else if self.reads() || done.reads() || (self.meets(Self::DELETE) && done.meets(Self::CREATE)) {
+        } else if self.reads() || done.reads() || is_opposite {
             0.0
         } else if self.meets(Self::DELETE) || done == Self::DELETE {
             weight::CONTRARY_DEED

@@ -11,6 +11,7 @@ use crate::{
 pub struct Kind {
     pub deeds: Deeds,
     is_many: bool,
+    /// Whether its path ends in a variable.
     is_item: bool,
     /// Whether it is about the caller's own things.
     is_own: bool,
@@ -36,8 +37,10 @@ impl Kind {
         let deeds = clause.deeds.map_or(lean * f32::from(self.deeds.reads()), |wanted| wanted.suit(self.deeds));
         // One thing is created in a collection, so there the number says nothing.
         let minds_number = self.deeds.reads() || clause.deeds.is_some_and(Deeds::changes_existing);
-        deeds + weight::SAME_NUMBER * f32::from(minds_number && clause.wants_many == self.is_many)
-            - weight::READ_BY_ID * f32::from(self.is_item && self.deeds.reads())
+        let by_id = if clause.wants_one { weight::READ_OF_ONE } else { -weight::READ_BY_ID };
+        deeds
+            + weight::SAME_NUMBER * f32::from(minds_number && clause.wants_many == self.is_many)
+            + by_id * f32::from(self.is_item && self.deeds.reads())
             + weight::OWN * f32::from(clause.wants_own && self.is_own)
             + weight::PEOPLE * f32::from(clause.wants_people && self.is_about_people)
     }

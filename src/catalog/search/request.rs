@@ -31,6 +31,8 @@ pub struct Clause {
     /// `None` for bare keywords.
     pub deeds: Option<Deeds>,
     pub wants_many: bool,
+    /// Whether it points at one thing.
+    pub wants_one: bool,
     /// Whether it speaks of the caller's own things.
     pub wants_own: bool,
     pub wants_people: bool,
@@ -66,7 +68,9 @@ impl Clause {
         }
         let says = |list| words.iter().any(|word| !word.is_given() && Vocabulary(list).has(&word.text));
         let (wants_own, wants_people) = (says("my mine myself i me"), says("who whom"));
-        Self { wants_many: wants_many(&words), wants_own, wants_people, deeds, words }
+        let wants_many = wants_many(&words);
+        let wants_one = !wants_many && says("this specific single particular one id details detail information info");
+        Self { wants_many, wants_one, wants_own, wants_people, deeds, words }
     }
 }
 
@@ -120,6 +124,7 @@ fn idiom(words: &[Word]) -> Option<Deeds> {
 fn wants_many(words: &[Word]) -> bool {
     let object = words.iter().skip_while(|word| word.role == Role::Verb || word.is_filler);
     let mut object = object.take_while(|word| !LINKS.has(&word.text));
-    words.iter().take(3).any(|word| SEVERAL.has(&word.text))
-        || object.any(|word| !word.is_given() && !word.is_filler && is_plural(&word.text))
+    let is_several =
+        |word: &Word| !word.is_given() && !word.is_filler && is_plural(&word.text) && word.text != "details";
+    words.iter().take(3).any(|word| SEVERAL.has(&word.text)) || object.any(is_several)
 }

@@ -46,6 +46,9 @@ pub fn words(request: &str, index: &Index) -> Vec<Word> {
     let mut words = Vec::<Word>::new();
     let (mut is_quoted, mut follows_pause, mut opens_sentence) = (false, false, true);
     for token in request.split_whitespace().take(MOST_WORDS) {
+        if token == "like" && words.last().is_some_and(|word| matches!(&*word.text, "would" | "d")) {
+            continue;
+        }
         is_quoted |= token.starts_with(QUOTES);
         let unpaused = token.trim_end_matches(PAUSES);
         let bare = unpaused.trim_matches(QUOTES);

@@ -30,7 +30,7 @@ pub const IN_PHRASE: f32 = 0.66;
 pub const PLAIN_VERB: f32 = 0.56;
 pub const OTHER_CLAUSE: f32 = 0.4;
 /// Each of a word's senses but the best, in an operation that has several.
-pub const SECOND_SENSE: f32 = 0.35;
+pub const SECOND_SENSE: f32 = 0.3;
 
 // The thesaurus's looser bonds, where a synonym counts for 1.
 pub const HINT: f32 = 0.7;
@@ -52,10 +52,12 @@ pub const PLURAL_KEYWORDS: f32 = 8.5;
 pub const SAME_NUMBER: f32 = 5.0;
 pub const OWN: f32 = 14.5;
 pub const PEOPLE: f32 = 12.0;
+/// A read by id, where the request points at one thing.
+pub const READ_OF_ONE: f32 = 3.0;
 
 // What counts against the operation itself.
 pub const PER_VARIABLE: f32 = 2.0;
-/// A request seldom has an id, and the list is needed first.
+/// A read by id otherwise, since the list is needed first.
 pub const READ_BY_ID: f32 = 5.0;
 pub const DEPRECATED: f32 = 5.0;
 

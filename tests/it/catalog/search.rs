@@ -21,6 +21,8 @@ fn everyday_words_find_the_operation() {
         ("report a bug", "POST /repos/{owner}/{repo}/issues"),
         ("how do I get rid of a branch?", "DELETE /repos/{owner}/{repo}/branches/{branch}"),
         ("show the brnaches", "GET /repos/{owner}/{repo}/branches"),
+        ("I would like to delete a branch", "DELETE /repos/{owner}/{repo}/branches/{branch}"),
+        ("get the details of a specific issue", "GET /repos/{owner}/{repo}/issues/{number}"),
         ("rename a repo", "PATCH /repos/{owner}/{repo}"),
         ("pull requests", "GET /repos/{owner}/{repo}/pulls"),
         ("merge a PR", "PUT /repos/{owner}/{repo}/pulls/{number}/merge"),
@@ -84,6 +86,13 @@ fn a_verb_is_read_with_the_rest_of_its_phrase() {
     ] {
         assert_eq!(search(&catalog, request, 1), [key], "{request}");
     }
+}
+
+#[test]
+fn like_is_a_verb_too() {
+    let catalog = catalog("POST /photos | Upload\nPOST /photos/{id}/reactions | React");
+    assert_eq!(search(&catalog, "like a photo", 1), ["POST /photos/{id}/reactions"]);
+    assert_eq!(search(&catalog, "I'd like to add a photo", 1), ["POST /photos"]);
 }
 
 #[test]
