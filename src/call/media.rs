@@ -1,12 +1,14 @@
 //! What a media type's name says about its content.
 
-use crate::openapi::BodyKind;
+use std::borrow::Cow;
+
+use crate::{manifest::lowered, openapi::BodyKind};
 
 pub(super) const FORM: &str = "application/x-www-form-urlencoded";
 
 /// The name without its parameters, in lower case.
-pub(super) fn essence(name: &str) -> String {
-    crate::openapi::essence(name).to_ascii_lowercase()
+pub(super) fn essence(name: &str) -> Cow<'_, str> {
+    lowered(crate::openapi::essence(name))
 }
 
 pub fn is_json(name: &str) -> bool {

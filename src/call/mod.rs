@@ -12,6 +12,8 @@ mod preview;
 mod request;
 mod result;
 
+use std::borrow::Cow;
+
 pub use analysis::analyse;
 pub use arguments::{Arguments, even_null};
 pub use check::{CheckRules, body_for, check};
@@ -24,7 +26,14 @@ pub use preview::preview;
 pub use request::{Part, Payload, Reply, Request};
 pub use result::{CUT, Exchange, Media, Offers, Output, View, json_size, leading, needed_fields, shown_size, shrink};
 
+use crate::manifest::lowered;
+
 /// A name without its case and punctuation, so that `next_page` and `nextPage` compare equal.
-pub fn folded(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+pub fn folded(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return lowered(name);
+    }
+    let mut folded = name.to_ascii_lowercase();
+    folded.retain(|letter| letter.is_ascii_alphanumeric());
+    folded.into()
 }

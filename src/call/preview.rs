@@ -46,7 +46,7 @@ fn url(base_url: &str, request: &Request) -> String {
         Some((name, _)) if is_secret_name(name.trim_end_matches("%5D")) => format!("{name}={MASK}"),
         _ => pair.into(),
     });
-    let base_url = request.base_url.as_deref().unwrap_or(base_url);
+    let base_url = request.base_url_or(base_url);
     let separator = if request.query.is_empty() { "" } else { "?" };
     format!("{base_url}{}{separator}{}", request.path, pairs.collect::<Vec<_>>().join("&"))
 }

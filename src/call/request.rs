@@ -4,18 +4,26 @@ use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, header};
+use url::Url;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub method: Method,
     /// In place of the target's, for an operation that has its own base path on the same origin.
-    pub base_url: Option<String>,
+    pub base_url: Option<Url>,
     /// Percent-encoded, and relative to the base URL.
     pub path: String,
     /// Percent-encoded, without the `?`.
     pub query: String,
     pub headers: HeaderMap,
     pub payload: Payload,
+}
+
+impl Request {
+    /// The base URL that it goes to, with no slash at its end.
+    pub fn base_url_or<'a>(&'a self, of_target: &'a str) -> &'a str {
+        self.base_url.as_ref().map_or(of_target, |own| own.as_str().trim_end_matches('/'))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -90,7 +90,7 @@ pub struct Exchange<'a> {
 impl Exchange<'_> {
     /// The result of a read. `address` holds the tool arguments that name the operation, so that
     /// `next` can be passed to the same tool as it stands.
-    pub fn result(&self, view: &View, address: &Map<String, Value>) -> Result<Output, Failure> {
+    pub fn result(&self, view: &View, address: &[(&str, &str)]) -> Result<Output, Failure> {
         self.succeeded()?;
         let mut envelope = self.envelope();
         let decoded = content::decode(self.reply);
@@ -103,7 +103,7 @@ impl Exchange<'_> {
                 envelope.next = Some(self.again(address, arguments, view, 0))
             }
             Some(Onward::Elsewhere(key, arguments))
-                if address.contains_key("operation") && json_size(arguments) < longest =>
+                if address.iter().any(|(name, _)| *name == "operation") && json_size(arguments) < longest =>
             {
                 let mut next = self.again(address, arguments, view, 0);
                 next["operation"] = key.as_str().into();
@@ -276,10 +276,10 @@ impl Exchange<'_> {
     }
 
     /// The tool arguments for another part of the same list.
-    fn again(&self, address: &Map<String, Value>, arguments: &Arguments, view: &View, offset: usize) -> Value {
+    fn again(&self, address: &[(&str, &str)], arguments: &Arguments, view: &View, offset: usize) -> Value {
         let mut groups = serde_json::to_value(arguments).unwrap_or_default();
         self.masker.value(&mut groups, SecretFields::Shown);
-        let mut again = address.clone();
+        let mut again: Map<_, _> = address.iter().map(|&(name, value)| (name.into(), value.into())).collect();
         if let Value::Object(groups) = groups {
             again.extend(groups);
         }

@@ -1,15 +1,19 @@
 //! Which other operations a concrete path could be routed to.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use http::Method;
-use percent_encoding::percent_decode_str;
 
 use super::{
     Catalog, Entry,
     readings::readings,
     template::{glob, route, shape},
 };
-use crate::openapi::Operation;
+use crate::{
+    manifest::{lowered, percent_decoded},
+    openapi::Operation,
+};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("with these path values the request could reach an operation that is not offered")]
@@ -97,10 +101,13 @@ impl Catalog {
     fn reached(&self, method: &Method, path: &str, own: Option<&Operation>) -> Result<Vec<Entry<'_>>, OutOfReach> {
         let operations = &self.description.operations;
         let routes = self.routes.get_or_init(|| Routes::new(operations));
-        let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().to_lowercase();
-        let decoded: Vec<_> = route(path).split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
+        let decode = |segment| match percent_decoded(segment) {
+            Cow::Borrowed(text) if text.is_ascii() => lowered(text),
+            text => text.to_lowercase().into(),
+        };
+        let decoded: Vec<_> = route(path).split(['/']).filter(|segment| !segment.is_empty()).map(decode).collect();
         let mut rivals = Vec::new();
-        for reading in readings(decoded.iter().map(String::as_str).collect()).ok_or(OutOfReach)? {
+        for reading in readings(decoded.iter().map(AsRef::as_ref).collect()).ok_or(OutOfReach)? {
             if self.exclusions.iter().any(|exclusion| exclusion.covers(method.as_str(), &reading.join("/"))) {
                 return Err(OutOfReach);
             }

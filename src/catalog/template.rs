@@ -22,7 +22,7 @@ pub fn shape(template: &str) -> String {
 
 /// The part that a server routes by, without a `?query` or `#fragment`.
 pub fn route(template: &str) -> &str {
-    template.split(['?', '#']).next().unwrap_or(template)
+    &template[..template.bytes().position(|byte| matches!(byte, b'?' | b'#')).unwrap_or(template.len())]
 }
 
 /// Whether `items` fit `pattern`, in which a wildcard stands for any number of them.

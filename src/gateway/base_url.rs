@@ -22,11 +22,11 @@ pub(super) fn resolve(target: &Target, server: Option<&str>) -> Result<Url, &'st
 }
 
 /// The base URL of an operation that names a server of its own. Only that server's path counts.
-pub(super) fn of_operation(target: &Target, base_url: &str, server: &str) -> Option<String> {
+pub(super) fn of_operation(target: &Target, base_url: &str, server: &str) -> Option<Url> {
     let mut url =
         Url::parse(base_url).ok().filter(|_| target.base_url.as_ref().is_none_or(|given| given.path() == "/"))?;
     url.set_path(&base_path(target, server));
-    Some(url.as_str().trim_end_matches('/').into())
+    Some(url)
 }
 
 fn base_path(target: &Target, server: &str) -> String {

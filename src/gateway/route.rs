@@ -1,6 +1,6 @@
 //! Takes a tool call to its use case, and accounts for it in logs, metrics and traces.
 
-use std::time::Instant;
+use std::{pin::pin, time::Instant};
 
 use serde_json::{Map, Value};
 
@@ -48,7 +48,7 @@ impl Gateway {
         let (started, span) = (Instant::now(), Span::serving(|| format!("tools/call {name}")));
         let mut turn = Turn { caller, subject: None };
         let outcome = match self.count_call(caller, started) {
-            Ok(()) => span.around(self.route(&mut turn, name, Input::new(arguments))).await,
+            Ok(()) => span.around(pin!(self.route(&mut turn, name, Input::new(arguments)))).await,
             Err(failure) => Err(failure),
         };
 
@@ -112,11 +112,10 @@ impl Gateway {
         if !call.is_read {
             return Box::pin(self.write(turn.caller, &call.found, call.arguments, apply)).await;
         }
-        let address = address.iter().filter_map(|(name, value)| Some(((*name).into(), (*value)?.as_str().into())));
         if self.manifest.spec.writes.journal_reads {
             Box::pin(self.journal_read(&call)).await?;
         }
-        let address = address.collect();
+        let address: Vec<_> = address.iter().filter_map(|(name, value)| Some((*name, (*value)?.as_str()))).collect();
         match asked {
             Some(asked) => Box::pin(self.tailored_result(&call, asked, &view, &address)).await,
             None => call.send_now().await?.exchange().result(&view, &address),

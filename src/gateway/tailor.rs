@@ -3,7 +3,7 @@
 mod names;
 mod pages;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Call, Gateway, Sent, call::Found};
 use crate::{
@@ -113,7 +113,7 @@ impl Gateway {
         call: &Call,
         asked: Asked,
         view: &View,
-        address: &Map<String, Value>,
+        address: &[(&str, &str)],
     ) -> Result<Output, Failure> {
         let found = asked.found.clone();
         let named = found.entry().named_call();
@@ -137,7 +137,7 @@ impl Gateway {
 }
 
 impl Asked {
-    fn result(&self, sent: &Sent<'_>, view: &View, address: &Map<String, Value>) -> Result<Output, Failure> {
+    fn result(&self, sent: &Sent<'_>, view: &View, address: &[(&str, &str)]) -> Result<Output, Failure> {
         let signature = self.found.ready.catalog.description().signature(self.found.entry().operation());
         Exchange { signature, arguments: &self.arguments, rule: Some(&self.rule), offers: None, ..sent.exchange() }
             .result(view, address)

@@ -168,8 +168,8 @@ impl Call {
 
     /// Where the request goes, and as which media types. The description has a say in both.
     fn destination(&self) -> String {
-        let Request { base_url, path, query, headers, payload, .. } = &self.request;
-        let base_url = base_url.as_ref().unwrap_or(&self.ready().base_url);
+        let Request { path, query, headers, payload, .. } = &self.request;
+        let base_url = self.request.base_url_or(&self.ready().base_url);
         let mut types = vec![headers.get(http::header::CONTENT_TYPE).and_then(|name| name.to_str().ok())];
         if let Payload::Multipart(parts) = payload {
             types.extend(parts.iter().map(|part| part.media_type.as_deref()));

@@ -32,7 +32,7 @@ pub use span::Span;
 pub use spec::{API_VERSION, Dispatcher, KIND, Manifest, Metadata, Spec};
 pub use tailoring::{ArgumentRule, NameRule, ReplyRule, Split, Task};
 pub use target::{Credential, OAuthClient, Target, Tls, Undeclared};
-pub use text::{decode_text, host_of, nearest};
+pub use text::{decode_text, host_of, lowered, nearest, percent_decoded};
 pub use validate::{BUILT_IN_TOOLS, Invalid, Place};
 pub use workload::*;
 pub use writes::{Approvals, Sqlite, State, WriteMode, Writes, WritesOverride};

@@ -2,10 +2,22 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::percent_decode_str;
+
 /// Decodes a file as UTF-8, or as its byte order mark says. `None` if it is not valid text.
 pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then_some(text)
+}
+
+/// Text from a URL with its `%XX` undone. Bytes that are no UTF-8 become U+FFFD.
+pub fn percent_decoded(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte == b'%') { percent_decode_str(text).decode_utf8_lossy() } else { text.into() }
+}
+
+/// Text with its ASCII letters in lower case, which copies only what has a capital.
+pub fn lowered(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 /// The host of `HOST:PORT`, exactly as it is written.

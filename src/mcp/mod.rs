@@ -9,7 +9,7 @@ mod serialize;
 mod stdio;
 mod tools;
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use http::HeaderMap;
 pub use plain_call::PlainCall;
@@ -111,7 +111,7 @@ impl ServerHandler for Handler {
         tools::check_name(&gateway, &request.name)?;
         // A run goes on whatever its caller does, and must not be dropped as it starts.
         let may_write = may_write(&request.name, &arguments);
-        let called = call(&gateway, self.caller(&context)?, &request.name, arguments);
+        let called = pin!(call(&gateway, self.caller(&context)?, &request.name, arguments));
         let answer = parent(&context.meta, headers).continued(called);
         let result = match context.meta.get_progress_token() {
             _ if !may_write => context.ct.run_until_cancelled(answer).await,
@@ -149,7 +149,7 @@ fn check_first_page(page: Option<PaginatedRequestParams>) -> Result<(), ErrorDat
 }
 
 fn parent(meta: &RequestMetaObject, headers: Option<&HeaderMap>) -> Parent {
-    Parent::read(|name| meta.get(name).and_then(Value::as_str).or_else(|| headers?.get(name)?.to_str().ok()))
+    Parent::read(|name| meta.get(name.as_str()).and_then(Value::as_str).or_else(|| headers?.get(name)?.to_str().ok()))
 }
 
 /// A failed call is a result, and no error of the protocol, so that the agent can mend it.

@@ -3,7 +3,7 @@
 //! For each request that service builds a transport, channels and two tasks, which cost more than
 //! the call itself. Whatever is not recognised here, every malformed request included, goes there.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, pin::pin};
 
 use http::{HeaderMap, Method, header, request::Parts};
 use rmcp::model::{
@@ -65,7 +65,7 @@ pub struct PlainCall<'a> {
 
 /// A header's value, `Some(None)` where it is absent, and `None` where it is repeated or not text.
 fn sole<'a>(headers: &'a HeaderMap, name: &str) -> Option<Option<&'a str>> {
-    let mut values = headers.get_all(name).iter();
+    let mut values = headers.iter().filter(|(given, _)| given.as_str() == name).map(|(_, value)| value);
     match (values.next(), values.next()) {
         (None, _) => Some(None),
         (Some(value), None) => value.to_str().ok().map(Some),
@@ -80,8 +80,9 @@ impl<'a> PlainCall<'a> {
             && headers.get(header::CONTENT_TYPE)? == "application/json"
             && headers.get(header::ACCEPT)? == "application/json, text/event-stream"
             && body.starts_with(b"{")
-            && !["mcp-session-id", "last-event-id"].iter().any(|name| headers.contains_key(*name));
-        let Message { id, method, params, .. } = is_plain_post.then(|| serde_json::from_slice(body).ok())??;
+            && !headers.keys().any(|name| matches!(name.as_str(), "mcp-session-id" | "last-event-id"));
+        let Message { id, method, params, .. } =
+            is_plain_post.then(|| serde_json::from_str(str::from_utf8(body).ok()?).ok())??;
         // A write may report its progress, which takes a stream.
         let may_write = super::may_write(&params.name, &params.arguments);
         if method != "tools/call" || may_write || !gateway.has_tool(&params.name) {
@@ -107,7 +108,7 @@ impl<'a> PlainCall<'a> {
     pub async fn answer(self, gateway: &Gateway, caller: &Caller) -> Vec<u8> {
         let Params { name, arguments, meta } = self.params;
         let parent = super::parent(&meta, Some(self.headers));
-        let mut called = parent.continued(super::call(gateway, caller, &name, arguments)).await;
+        let mut called = parent.continued(pin!(super::call(gateway, caller, &name, arguments))).await;
         called.meta = super::signature(&meta);
         let mut result = ServerResult::CallToolResult(called);
         if self.has_result_type {

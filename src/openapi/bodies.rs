@@ -10,6 +10,7 @@ use super::{
     parameters::Declared,
     signature::{Reader, take},
 };
+use crate::manifest::lowered;
 
 const JSON: &str = "application/json";
 const JSON_PATCH: &str = "application/json-patch+json";
@@ -18,13 +19,13 @@ const MULTIPART: &str = "multipart/form-data";
 
 /// A media type without its parameters.
 pub fn essence(media_type: &str) -> &str {
-    media_type.split(';').next().unwrap_or(media_type).trim()
+    media_type[..media_type.bytes().position(|byte| byte == b';').unwrap_or(media_type.len())].trim()
 }
 
 impl BodyKind {
     /// The kind that a media type has by its name alone.
     pub fn of(media_type: &str) -> Self {
-        let name = essence(media_type).to_ascii_lowercase();
+        let name = lowered(essence(media_type));
         let ends = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
         match &*name {
             FORM => Self::Form,

@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{
@@ -14,6 +14,7 @@ use super::{
     documents::Cursor,
     normalise::{Normaliser, subschemas},
 };
+use crate::manifest::percent_decoded;
 
 const PREFIX: &str = "#/$defs/";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'-');
@@ -38,7 +39,7 @@ fn unescape(step: &str) -> Cow<'_, str> {
     if !step.contains('!') {
         return step.into();
     }
-    percent_decode_str(&step.replace('!', "%")).decode_utf8_lossy().into_owned().into()
+    percent_decoded(&step.replace('!', "%")).into_owned().into()
 }
 
 impl Description {

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
@@ -11,6 +10,7 @@ use super::{
     LARGEST_DOCUMENT, LoadError, clip,
     document::{Document, Node, Outline},
 };
+use crate::manifest::percent_decoded;
 
 const MOST_DOCUMENTS: usize = 10_000;
 const LARGEST_TOTAL: usize = 2 * LARGEST_DOCUMENT;
@@ -143,7 +143,7 @@ impl Documents {
             document.as_ref().map_err(|why| problem(&format!("could not be loaded: {why}")))?;
             index = found;
         }
-        let pointer = percent_decode_str(fragment).decode_utf8_lossy();
+        let pointer = percent_decoded(fragment);
         let steps = pointer.strip_prefix('/').unwrap_or(&pointer).split_terminator('/').take(LONGEST_CHAIN + 1);
         let steps: Vec<String> = steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
         let root = self.root(index).filter(|_| steps.len() <= LONGEST_CHAIN);

@@ -1,6 +1,5 @@
 //! Finds the object that a create made, from the upstream's reply.
 
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -11,7 +10,7 @@ use super::{
     route::fill,
     values::{is_hidden, pluck, same},
 };
-use crate::call::folded;
+use crate::{call::folded, manifest::percent_decoded};
 
 /// What later changes of a batch can learn of a created object.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -28,7 +27,7 @@ impl Created {
         let under = format!("{}/", path.trim_end_matches('/'));
         let last = location.and_then(|location| Some(location.rsplit_once(&under)?.1.trim_end_matches('/')));
         let last = last.filter(|last| !last.is_empty() && !last.contains(['/', '?', '#']));
-        let address = last.map(|last| percent_decode_str(last).decode_utf8_lossy().into());
+        let address = last.map(|last| percent_decoded(last).into());
         Self { reply: reply.unwrap_or_default(), address }
     }
 
@@ -52,7 +51,7 @@ impl Created {
         let usual = ["id", "number", "iid", "name", "slug", "key", "uuid", "uid", "login", "username", "code"];
         let hinted = usual.iter().filter(|name| variable.ends_with(**name));
         let fallback = usual[1..].iter().chain(&usual[..1]);
-        let names = std::iter::once(variable.as_str()).chain(hinted.chain(fallback).copied());
+        let names = std::iter::once(&*variable).chain(hinted.chain(fallback).copied());
         let mut values = Vec::new();
         for value in self.address.iter().chain(names.filter_map(named)) {
             if (value.is_string() || value.is_number()) && !is_hidden(value) && !values.contains(&value) {

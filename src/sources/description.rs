@@ -106,7 +106,7 @@ impl Fetcher {
     async fn get(&self, url: &Url) -> Result<Vec<u8>, Unavailable> {
         let accept = HeaderValue::from_static("application/json, application/yaml;q=0.9, */*;q=0.5");
         let headers = HeaderMap::from_iter([(header::ACCEPT, accept)]);
-        let upstream = Upstream::new(self.client.clone(), &url.origin().ascii_serialization(), headers);
+        let upstream = Upstream::serving(self.client.clone(), url, headers);
         let request =
             Request { path: url.path().into(), query: url.query().unwrap_or_default().into(), ..Request::default() };
         let mut refusal = (Code::AuthenticationFailed, String::new());

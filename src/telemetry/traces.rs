@@ -65,23 +65,26 @@ impl Drop for Exporter {
 
 /// The W3C trace context that a caller sent.
 #[derive(Clone, Debug, Default)]
-pub struct Parent(HashMap<String, String>);
+pub struct Parent(Option<Context>);
 
 impl Parent {
-    pub fn read<'a>(field: impl Fn(&str) -> Option<&'a str>) -> Self {
-        let given =
-            ["traceparent", "tracestate"].into_iter().filter_map(|name| Some((name.into(), field(name)?.into())));
-        Self(given.collect())
+    pub fn read<'a>(field: impl Fn(&HeaderName) -> Option<&'a str>) -> Self {
+        static FIELDS: [HeaderName; 2] =
+            [HeaderName::from_static("traceparent"), HeaderName::from_static("tracestate")];
+        Self(field(&FIELDS[0]).map(|_| {
+            let given = FIELDS.iter().filter_map(|name| Some((name.to_string(), field(name)?.to_owned())));
+            TraceContextPropagator::new().extract(&given.collect::<HashMap<_, _>>())
+        }))
     }
 
     /// Runs `work` as part of the caller's trace.
-    pub fn continued<F: Future>(self, work: F) -> impl Future<Output = F::Output> + use<F> {
-        within((!self.0.is_empty()).then(|| TraceContextPropagator::new().extract(&self.0)), work)
+    pub fn continued<F: Future + Unpin>(self, work: F) -> impl Future<Output = F::Output> + use<F> {
+        within(self.0, work)
     }
 }
 
-/// Not `async`: that would hold `work` twice, and each call would copy futures of many kilobytes.
-fn within<F: Future>(context: Option<Context>, work: F) -> impl Future<Output = F::Output> {
+/// `work` is pinned by the caller, or each call would copy futures of many kilobytes.
+fn within<F: Future + Unpin>(context: Option<Context>, work: F) -> impl Future<Output = F::Output> {
     match context {
         Some(context) => Either::Left(work.with_context(context)),
         None => Either::Right(work),
@@ -108,7 +111,7 @@ impl Span {
     }
 
     /// Runs `work` within this span.
-    pub fn around<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
+    pub fn around<F: Future + Unpin>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
         within(self.0.clone(), work)
     }
 

@@ -50,15 +50,23 @@ pub enum Sending<'a> {
 #[derive(Clone)]
 pub struct Upstream {
     client: Client,
-    /// With no slash at its end.
-    base_url: String,
+    base_url: Url,
     headers: HeaderMap,
 }
 
 impl Upstream {
     /// `headers` go with every request.
-    pub fn new(client: Client, base_url: &str, headers: HeaderMap) -> Self {
-        Self { client, base_url: base_url.trim_end_matches('/').into(), headers }
+    pub fn new(client: Client, base_url: Url, headers: HeaderMap) -> Self {
+        Self { client, base_url, headers }
+    }
+
+    /// Whatever serves this address. Only its scheme, host and port count.
+    pub fn serving(client: Client, url: &Url, headers: HeaderMap) -> Self {
+        let mut origin = url.clone();
+        let _ = (origin.set_username(""), origin.set_password(None));
+        origin.set_path("");
+        origin.set_fragment(None);
+        Self::new(client, origin, headers)
     }
 
     /// The same upstream, given no more than this long to answer.
@@ -69,12 +77,7 @@ impl Upstream {
 
     /// Any status is a reply. A fault means that there was none, or a sign-in page in its place.
     pub async fn send(&self, request: &Request, signer: &Signer, sending: Sending<'_>) -> Result<Reply, Fault> {
-        let separator = if request.query.is_empty() { "" } else { "?" };
-        let url = Url::parse(
-            &[request.base_url.as_ref().unwrap_or(&self.base_url).as_str(), &request.path, separator, &request.query]
-                .concat(),
-        )
-        .map_err(|why| Fault::unsent(Failure::invalid(format!("the arguments give no valid URL: {why}"))))?;
+        let url = self.url(request);
         let deadline = Instant::now() + self.client.timeout();
         match sending {
             Sending::Read(judge) => self.read(request, url, signer, judge, deadline).await,
@@ -86,6 +89,14 @@ impl Upstream {
                 }
             }
         }
+    }
+
+    fn url(&self, request: &Request) -> Url {
+        let base = request.base_url.as_ref().unwrap_or(&self.base_url);
+        let mut url = base.clone();
+        url.set_path(&[base.path().trim_end_matches('/'), &request.path].concat());
+        url.set_query(Some(&*request.query).filter(|query| !query.is_empty()));
+        url
     }
 
     async fn read(

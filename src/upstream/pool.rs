@@ -22,16 +22,16 @@ pub struct Tls {
 
 #[derive(Clone)]
 pub(super) struct Pool {
-    usual: Client,
-    /// Where the environment names a proxy. That would take this machine to be its own, and see the credential.
-    local: Option<Client>,
+    direct: Client,
+    /// Where the environment names a proxy.
+    proxied: Option<Client>,
 }
 
 impl Pool {
     pub fn new(tls: &Tls, timeout: Duration) -> Result<Self, &'static str> {
         let has_proxy = std::env::vars_os().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        let local = has_proxy.then(|| build(Client::builder().no_proxy(), tls, timeout)).transpose()?;
-        Ok(Self { usual: build(Client::builder(), tls, timeout)?, local })
+        let proxied = has_proxy.then(|| build(Client::builder(), tls, timeout)).transpose()?;
+        Ok(Self { direct: build(Client::builder().no_proxy(), tls, timeout)?, proxied })
     }
 
     /// It uses no proxy, which would look names up for itself.
@@ -40,11 +40,12 @@ impl Pool {
         timeout: Duration,
         resolver: impl reqwest::dns::Resolve + 'static,
     ) -> Result<Self, &'static str> {
-        Ok(Self { usual: build(Client::builder().no_proxy().dns_resolver(resolver), tls, timeout)?, local: None })
+        Ok(Self { direct: build(Client::builder().no_proxy().dns_resolver(resolver), tls, timeout)?, proxied: None })
     }
 
     pub fn to(&self, url: &Url) -> &Client {
-        self.local.as_ref().filter(|_| is_this_machine(url)).unwrap_or(&self.usual)
+        // A proxy would take this machine to be its own, and see the credential.
+        self.proxied.as_ref().filter(|_| !is_this_machine(url)).unwrap_or(&self.direct)
     }
 }
 

@@ -1,7 +1,6 @@
 //! Who a client is, where it may be sent back to, and how it proves itself.
 
 use http::HeaderMap;
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use url::Url;
@@ -9,7 +8,7 @@ use url::Url;
 use super::{OAuthError, Parameters};
 use crate::{
     auth::{Authority, People, basic},
-    manifest::{host_of, is_redirect_uri, is_this_machine},
+    manifest::{host_of, is_redirect_uri, is_this_machine, percent_decoded},
     store::digest,
 };
 
@@ -140,5 +139,5 @@ impl Authority<'_> {
 }
 
 fn form_decoded(text: &str) -> String {
-    percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned()
+    percent_decoded(&text.replace('+', " ")).into_owned()
 }

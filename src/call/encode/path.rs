@@ -1,10 +1,11 @@
 //! Fills in a path template so that no value can leave its segment.
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{encoding, style};
 use crate::{
     call::{Arguments, Failure},
+    manifest::percent_decoded,
     openapi::{Location, Signature},
 };
 
@@ -49,7 +50,7 @@ pub(super) fn expand(
 /// Servers and proxies resolve dot segments even when they are percent-encoded, some of them after
 /// decoding `%2F` or dropping `;parameters`.
 fn escapes(segment: &str) -> bool {
-    let decoded = percent_decode_str(segment).decode_utf8_lossy();
+    let decoded = percent_decoded(segment);
     let parts = || decoded.split(['/', '\\']);
     parts().all(|part| matches!(part, "" | ".")) || parts().any(|part| part.split(';').next() == Some(".."))
 }

@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::{Exchange, Media, Output, fit::Truncated, shrink};
 use crate::call::{SecretFields, is_secret_name, media};
 
+/// Few envelopes take more bytes, without their body.
+const USUAL_SIZE: usize = 384;
+
 #[derive(Clone, Default, Serialize)]
 pub(super) struct Envelope {
     pub status: u16,
@@ -38,16 +41,18 @@ impl Envelope {
 
     /// The result with this JSON as its body, if that fits.
     pub fn around(&self, json: &str, limit: usize) -> Option<Output> {
-        let own = serde_json::to_string(self).ok()?;
-        let parts = [own.strip_suffix('}')?, r#","body":"#, json, "}"];
-        let fits = parts.iter().map(|part| part.len()).sum::<usize>() <= limit;
-        fits.then(|| Output { text: parts.concat(), media: None })
+        let mut own = Vec::with_capacity(Some(json.len()).filter(|length| *length < limit)? + USUAL_SIZE);
+        serde_json::to_writer(&mut own, self).ok()?;
+        own.pop();
+        let mut text = String::from_utf8(own).ok()?;
+        text.extend([r#","body":"#, json, "}"]);
+        (text.len() <= limit).then_some(Output { text, media: None })
     }
 }
 
 impl Exchange<'_> {
     pub(super) fn envelope(&self) -> Envelope {
-        let mut content_type = media::essence(&self.masker.text(self.reply.content_type()));
+        let mut content_type = media::essence(&self.masker.text(self.reply.content_type())).into_owned();
         content_type.truncate(content_type.floor_char_boundary(100));
         Envelope { status: self.reply.status.as_u16(), content_type, headers: self.headers(), ..Envelope::default() }
     }

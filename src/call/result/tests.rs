@@ -32,8 +32,7 @@ pub(super) fn result_of(
         limits: Limits { result_bytes, ..Limits::default() },
         rule: None,
     };
-    let text =
-        exchange.result(view, &Map::new()).map_or_else(|failure| failure.to_json().to_string(), |output| output.text);
+    let text = exchange.result(view, &[]).map_or_else(|failure| failure.to_json().to_string(), |output| output.text);
     assert!(text.len() <= result_bytes, "{} bytes: {text}", text.len());
     serde_json::from_str(&text).unwrap()
 }

@@ -1,6 +1,5 @@
 //! What a call's arguments say about its effect, where no rule speaks.
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::{
@@ -9,6 +8,7 @@ use super::{
 };
 use crate::{
     catalog::words::{Vocabulary, words},
+    manifest::percent_decoded,
     openapi::one_or_many,
 };
 
@@ -61,7 +61,7 @@ fn chooses_to_destroy(value: &Value) -> bool {
 fn names_destruction(choice: &str) -> bool {
     const ALONE: Vocabulary = Vocabulary("remove empty clear reset drop flush trash revoke discard del");
     const LONGEST_VERB: usize = 64;
-    let choice = percent_decode_str(choice).decode_utf8_lossy();
+    let choice = percent_decoded(choice);
     let choice = choice.trim();
     // `remove_tag` edits a field, whereas `remove` and `empty_trash` take things away.
     choice.len() <= LONGEST_VERB

@@ -1,13 +1,12 @@
 //! A rule's `when`, held against a call's arguments.
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::{
     arguments::{GROUPS, members},
     opaque::{as_json, terms, text_of, unescaped},
 };
-use crate::openapi::is_file;
+use crate::{manifest::percent_decoded, openapi::is_file};
 
 /// One entry of a rule's `when`, such as `body.method: delete`.
 pub struct Condition {
@@ -63,7 +62,7 @@ impl Condition {
             (_, []) => {
                 let given = written(given);
                 // With `allowReserved`, the server decodes what the caller has encoded.
-                let decoded = percent_decode_str(&given).decode_utf8_lossy().to_lowercase();
+                let decoded = percent_decoded(&given).to_lowercase();
                 self.values.iter().map(written).any(|wanted| resembles(&given, &wanted) || resembles(&decoded, &wanted))
             }
             _ => in_fields() || text_of(given).is_some_and(|text| self.is_in_text(&text, place)),

@@ -56,8 +56,8 @@ impl Gateway {
                     continue;
                 }
             };
-            let entries = match ready.catalog.find(key) {
-                Lookup::Found(entry) => vec![entry],
+            let entry = match ready.catalog.find(key) {
+                Lookup::Found(entry) => entry,
                 Lookup::Ambiguous(entries) => {
                     let shown = entries.iter().filter(|entry| ready.shows(caller, **entry));
                     let keys: Vec<_> = shown.map(|entry| entry.operation().key.as_str()).collect();
@@ -70,15 +70,10 @@ impl Gateway {
                 }
                 Lookup::Unknown => continue,
             };
-            for entry in entries {
-                match ready.admit(caller, entry, entry.effect(), entry.destroys()) {
-                    Ok(()) => found.push(Found {
-                        target: target.clone(),
-                        ready: ready.clone(),
-                        index: entry.operation().index,
-                    }),
-                    Err(failure) => refusal = Some(failure),
-                }
+            let index = entry.operation().index;
+            match ready.admit(caller, entry, entry.effect(), entry.destroys()) {
+                Ok(()) => found.push(Found { target: target.clone(), ready, index }),
+                Err(failure) => refusal = Some(failure),
             }
         }
         if found.len() > 1 {

@@ -1,9 +1,8 @@
 //! Sends a call in its turn, and holds the redirects of a read to the caller's policy.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use http::Method;
-use percent_encoding::percent_decode_str;
 use serde_json::{Map, json};
 use url::Url;
 
@@ -13,7 +12,7 @@ use crate::{
     call::{Exchange, Masker, Offers, Reply, folded},
     catalog::{Entry, Lookup},
     gateway::Ready,
-    manifest::Effect,
+    manifest::{Effect, percent_decoded},
     openapi::{Operation, overrides_method},
     telemetry::traces::Span,
     upstream::{Destination, Fault, Sending},
@@ -52,7 +51,7 @@ impl Call {
         let span = Span::calling(|| operation.key.clone());
         span.note("http.request.method", operation.method.as_str());
         span.note("url.template", &operation.path);
-        let outcome = span.around(ready.upstream.send(&self.request, &signer, sending)).await;
+        let outcome = span.around(pin!(ready.upstream.send(&self.request, &signer, sending))).await;
         match &outcome {
             Ok(reply) => {
                 span.note_status(reply.status);
@@ -112,7 +111,7 @@ impl Ready {
         let base_path = base_path.unwrap_or_default();
         let Some(path) = url.path().strip_prefix(&base_path) else {
             // Another spelling of the base path may lead to the same operations.
-            let plain = |path| folded(&percent_decode_str(path).decode_utf8_lossy());
+            let plain = |path| folded(&percent_decoded(path)).into_owned();
             let is_respelt = plain(url.path()).starts_with(&plain(&base_path));
             return if is_respelt { Destination::Withheld } else { Destination::Undescribed };
         };

@@ -180,7 +180,7 @@ impl Recipe {
                 undeclared: spec.undeclared_arguments.unwrap_or_default(),
                 supplied: supplied.collect(),
             },
-            upstream: Upstream::new(client, base_url.as_str(), HeaderMap::from_iter(fixed)),
+            upstream: Upstream::new(client, base_url.clone(), HeaderMap::from_iter(fixed)),
             base_url: base_url.as_str().trim_end_matches('/').into(),
             direct_tools: catalog.direct_tools().iter().cloned().collect(),
             writes: self.writes,

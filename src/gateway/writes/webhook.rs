@@ -37,7 +37,7 @@ impl Webhook {
         let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         let (path, query) = (url.path().into(), url.query().unwrap_or_default().into());
         Ok(Some(Self {
-            origin: Upstream::new(client, &url.origin().ascii_serialization(), headers),
+            origin: Upstream::serving(client, &url, headers),
             request: Request { method: Method::POST, path, query, ..Request::default() },
         }))
     }

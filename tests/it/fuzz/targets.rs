@@ -8,7 +8,7 @@ use gatewright::{
     manifest::{Limits, Manifest, Place, Undeclared},
     openapi::{Description, Location},
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 const BUDGET: usize = 2000;
 const SECRET: &str = "s3cr3t-value";
@@ -102,7 +102,7 @@ pub fn result(input: &[u8]) -> bool {
         offset: offset.parse().unwrap_or(0),
         continued: false,
     };
-    let text = match exchange.result(&view, &Map::new()) {
+    let text = match exchange.result(&view, &[]) {
         Ok(output) => {
             // Only a long `next`, which cannot be cut, may take a result past its limit.
             let limit = exchange.limits.result_bytes;

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 use url::form_urlencoded;
@@ -18,8 +19,8 @@ use crate::{
     openapi::{Location, Parameter, Style},
 };
 
-pub(super) fn grouped(query: &str) -> IndexMap<Cow<'_, str>, Vec<Cow<'_, str>>> {
-    let mut grouped = IndexMap::<_, Vec<_>>::new();
+pub(super) fn grouped(query: &str) -> IndexMap<Cow<'_, str>, Vec<Cow<'_, str>>, RandomState> {
+    let mut grouped = IndexMap::<_, Vec<_>, _>::default();
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
         grouped.entry(name).or_default().push(value);
     }
@@ -29,15 +30,9 @@ pub(super) fn grouped(query: &str) -> IndexMap<Cow<'_, str>, Vec<Cow<'_, str>>> 
 pub(super) fn follow(exchange: &Exchange<'_>, link: &str) -> Option<Arguments> {
     let (path, query) = path_and_query(link);
     let (linked, sent) = (grouped(query), grouped(&exchange.request.query));
-    let mut arguments = exchange.arguments.clone();
-    arguments.query.retain(|name, value| !is_place(name, value) || linked.contains_key(name.as_str()));
-    let position = path::position(&exchange.operation.path, &exchange.request.path, path);
-    if position.is_none() && path::ends_in_other_position(&exchange.request.path, path) {
-        // Its query alone would give this page again.
-        return None;
-    }
-    let mut placed = position.is_some();
-    arguments.path.extend(position);
+    let mut query = exchange.arguments.query.clone();
+    query.retain(|name, value| !is_place(name, value) || linked.contains_key(name.as_str()));
+    let mut placed = false;
     // Some servers echo a `+` unescaped, which then reads as a space.
     let spaced = |values: &[Cow<'_, str>]| values.iter().map(|value| value.replace('+', " ")).collect::<Vec<_>>();
     for (name, values) in &linked {
@@ -45,19 +40,27 @@ pub(super) fn follow(exchange: &Exchange<'_>, link: &str) -> Option<Arguments> {
             continue;
         }
         let echoes_credential = values.iter().any(|value| matches!(exchange.masker.text(value), Cow::Owned(_)));
-        let value = match &values[..] {
+        let value = || match &values[..] {
             [one] => typed(one),
             several => several.iter().map(|value| typed(value)).collect(),
         };
         if echoes_credential {
             continue;
         }
-        match place(exchange, &mut arguments.query, name) {
-            Some(slot) => (*slot, placed) = (value, true),
+        match place(exchange, &mut query, name) {
+            Some(slot) => (*slot, placed) = (value(), true),
             None if is_position(name) => return None,
             None => {}
         }
     }
+    let position = path::position(&exchange.operation.path, &exchange.request.path, path);
+    if position.is_none() && path::ends_in_other_position(&exchange.request.path, path) {
+        // Its query alone would give this page again.
+        return None;
+    }
+    placed |= position.is_some();
+    let mut arguments = Arguments { query, ..exchange.arguments.clone() };
+    arguments.path.extend(position);
     // The same arguments again would never end.
     (placed && arguments != *exchange.arguments).then_some(arguments)
 }

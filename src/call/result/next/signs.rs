@@ -71,20 +71,20 @@ impl<'a> Signs<'a> {
                     }
                 }
                 _ if is_thing && pointing(&name) != Some(true) && !name.starts_with("has") => {}
-                _ => self.note(name, raw),
+                _ => self.note(&name, raw),
             }
         }
     }
 
     /// Takes in one field, whose value is JSON text.
-    fn note(&mut self, name: String, raw: &str) {
+    fn note(&mut self, name: &str, raw: &str) {
         let value = || serde_json::from_str::<Value>(raw).unwrap_or_default();
         let number = || raw.trim_matches('"').parse().ok();
         let mut says_more = |when: bool| {
             let said = raw.parse::<bool>().ok().map(|flag| flag == when);
             self.says_more = self.says_more.max(said);
         };
-        match &*name {
+        match name {
             "hasmore" | "hasnext" | "hasnextpage" | "more" | "istruncated" => says_more(true),
             "truncated" if raw == "true" => says_more(true),
             "islast" | "islastpage" | "last" => says_more(false),
@@ -98,11 +98,11 @@ impl<'a> Signs<'a> {
             }
             "count" => self.total = self.total.or(number()),
             "lastid" => self.last_id = Some(value()).filter(|id| !id.is_null()),
-            _ if pointing(&name).is_some() => self.point(name, value()),
-            _ if OFFSETS.contains(&&*name) && number().is_some() => self.has_offset = true,
+            _ if pointing(name).is_some() => self.point(name.into(), value()),
+            _ if OFFSETS.contains(&name) && number().is_some() => self.has_offset = true,
             "before" | "endingbefore" | "startcursor" => {}
-            _ if raw.starts_with('"') && raw.len() > 2 && number().is_none() && is_position(&name) => {
-                self.echoes.extend(Some((name, value())).filter(|(name, token)| is_place(name, token)));
+            _ if raw.starts_with('"') && raw.len() > 2 && number().is_none() && is_position(name) => {
+                self.echoes.extend(Some((name.to_owned(), value())).filter(|(name, token)| is_place(name, token)));
             }
             _ => {}
         }
@@ -137,7 +137,7 @@ impl<'a> Signs<'a> {
     fn read_markup(&mut self, text: &str) {
         let elements = text.split("<Next").skip(1).filter_map(|rest| rest.split_once('<')?.0.split_once('>'));
         for (name, token) in elements.filter(|(_, token)| !token.contains('&')).take(1) {
-            self.note(format!("next{}", folded(name)), &Value::from(token).to_string());
+            self.note(&format!("next{}", folded(name)), &Value::from(token).to_string());
         }
     }
 
@@ -147,7 +147,7 @@ impl<'a> Signs<'a> {
             if name != LINK {
                 let name =
                     ["x-pagination-", "x-ms-", "x-"].iter().find_map(|prefix| name.as_str().strip_prefix(prefix));
-                self.note(folded(name.unwrap_or_default()), &Value::from(value).to_string());
+                self.note(&folded(name.unwrap_or_default()), &Value::from(value).to_string());
             } else if let Some(link) = next_link(&value) {
                 self.says_more = None;
                 self.pointers.insert(
