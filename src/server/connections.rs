@@ -1,6 +1,6 @@
 //! Accepts connections, and drains them at the end.
 
-use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -15,13 +15,13 @@ use hyper::{
 };
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
+    server::graceful::{GracefulShutdown, Watcher},
     service::TowerToHyperService,
 };
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
-use super::repoll::repolled;
+use super::lanes::Lanes;
 
 /// Longer than proxies keep an idle connection, so that it is always they who close it.
 const IDLE: Duration = Duration::from_secs(130);
@@ -41,30 +41,36 @@ impl Answer for Router {
     }
 }
 
-pub(super) async fn serve(listener: TcpListener, routes: impl Answer, stop: CancellationToken) {
+pub(super) async fn serve(listener: TcpListener, routes: impl Answer, lanes: &mut Lanes, stop: CancellationToken) {
     let (connections, routes) = (GracefulShutdown::new(), Arc::new(routes));
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
-        let (stream, peer) = match accepted {
-            Ok(accepted) => accepted,
-            Err(cause) => {
-                // Most likely the process is out of descriptors, and trying again at once would spin.
-                tracing::warn!(%cause, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            }
-        };
-        let _ = stream.set_nodelay(true);
-        let routes = routes.clone();
-        let service = service_fn(move |request: http::Request<hyper::body::Incoming>| {
-            routes.clone().answer(request.map(Body::new), peer).map(Ok::<_, Infallible>)
+        let handed_on = accepted.and_then(|(stream, peer)| {
+            lanes.serve(converse(stream.into_std()?, peer, routes.clone(), connections.watcher()).map(drop))
         });
-        let mut http = http1::Builder::new();
-        let connection =
-            http.timer(TokioTimer::new()).header_read_timeout(IDLE).serve_connection(TokioIo::new(stream), service);
-        tokio::spawn(repolled(Box::pin(connections.watch(connection))));
+        if let Err(cause) = handed_on {
+            // Most likely the process is out of descriptors, and trying again at once would spin.
+            tracing::warn!(%cause, "cannot accept a connection");
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
     }
     drop(listener);
     if tokio::time::timeout(DRAIN, connections.shutdown()).await.is_err() {
         tracing::warn!("calls were still in progress at the end");
     }
+}
+
+async fn converse(
+    stream: std::net::TcpStream,
+    peer: SocketAddr,
+    routes: Arc<impl Answer>,
+    shutdown: Watcher,
+) -> io::Result<()> {
+    let _ = stream.set_nodelay(true);
+    let stream = TokioIo::new(TcpStream::from_std(stream)?);
+    let service = service_fn(move |request: http::Request<hyper::body::Incoming>| {
+        routes.clone().answer(request.map(Body::new), peer).map(Ok::<_, Infallible>)
+    });
+    let mut http = http1::Builder::new();
+    let connection = http.timer(TokioTimer::new()).header_read_timeout(IDLE).serve_connection(stream, service);
+    shutdown.watch(connection).await.map_err(io::Error::other)
 }

@@ -5,9 +5,9 @@ mod connections;
 mod endpoint;
 mod guard;
 mod identify;
+mod lanes;
 mod load;
 mod oauth;
-mod repoll;
 mod routes;
 
 use std::{net::SocketAddr, sync::Arc};
@@ -16,7 +16,7 @@ use anyhow::Context;
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use self::routes::Routes;
+use self::{lanes::Lanes, routes::Routes};
 use crate::{
     auth::oauth::Site,
     gateway::{Gateway, Live, LoadError},
@@ -92,7 +92,9 @@ impl Server {
             stop.cancel();
             live.gateway().stop_runs().await;
         };
-        tokio::join!(signalled, connections::serve(listener, routes, stop.clone()));
+        // They outlive the connections: runs and the store's connections may have begun on one.
+        let mut lanes = Lanes::for_cores();
+        tokio::join!(signalled, connections::serve(listener, routes, &mut lanes, stop.clone()));
         live.gateway().close().await;
         Ok(())
     }
@@ -121,7 +123,8 @@ fn background(live: &Arc<Live>, admin: Option<TcpListener>) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
     tasks.spawn(live.clone().follow());
     if let Some(listener) = admin {
-        tasks.spawn(connections::serve(listener, admin::routes(live.clone()), CancellationToken::new()));
+        let routes = admin::routes(live.clone());
+        tasks.spawn(async { connections::serve(listener, routes, &mut Lanes::here(), CancellationToken::new()).await });
     }
     tasks
 }

@@ -18,7 +18,7 @@ use crate::call::{Code, Failure, Part, Payload, Reply};
 /// A pool of connections. It never retries or follows a redirect by itself.
 #[derive(Clone)]
 pub struct Client {
-    pool: Pool,
+    pool: Arc<Pool>,
     timeout: Duration,
     largest_reply: usize,
     room: Arc<Room>,
@@ -35,7 +35,7 @@ pub(super) struct Outgoing<'a> {
 impl Client {
     /// The error names the field of `tls` that is wrong.
     pub fn new(tls: &Tls, timeout: Duration, largest_reply: usize) -> Result<Self, &'static str> {
-        Ok(Self::over(Pool::new(tls, timeout)?, timeout, largest_reply))
+        Ok(Self::over(Pool::new(tls, timeout, None)?, timeout, largest_reply))
     }
 
     /// Dials only what `resolver` gives.
@@ -45,11 +45,11 @@ impl Client {
         largest_reply: usize,
         resolver: impl reqwest::dns::Resolve + 'static,
     ) -> Result<Self, &'static str> {
-        Ok(Self::over(Pool::resolving(tls, timeout, resolver)?, timeout, largest_reply))
+        Ok(Self::over(Pool::new(tls, timeout, Some(Arc::new(resolver)))?, timeout, largest_reply))
     }
 
     fn over(pool: Pool, timeout: Duration, largest_reply: usize) -> Self {
-        Self { pool, timeout, largest_reply, room: Arc::default() }
+        Self { pool: pool.into(), timeout, largest_reply, room: Arc::default() }
     }
 
     /// The same connections, with a time limit that is no longer than this.

@@ -1,9 +1,13 @@
 //! Connections to an upstream: whom they trust, and whether they pass through a proxy.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
-use reqwest::{Certificate, Client, ClientBuilder, Identity};
+use reqwest::{Certificate, Client, ClientBuilder, Identity, dns::Resolve};
 use secrecy::{ExposeSecret, SecretString};
+use tokio::runtime::{self, Handle};
 use url::Url;
 
 use crate::{manifest::is_this_machine, trust};
@@ -20,32 +24,70 @@ pub struct Tls {
     pub identity: Option<(Pem, Pem)>,
 }
 
-#[derive(Clone)]
+/// A connection is driven by the runtime that opened it. So each runtime has its own, and no call waits
+/// for another thread.
 pub(super) struct Pool {
+    recipe: Recipe,
+    first: Share,
+}
+
+struct Recipe {
+    tls: Tls,
+    timeout: Duration,
+    resolver: Option<Arc<dyn Resolve>>,
+}
+
+/// The clients of the runtime that first asks for them, in a list that only grows.
+struct Share {
+    clients: Clients,
+    owner: OnceLock<runtime::Id>,
+    next: OnceLock<Box<Share>>,
+}
+
+#[derive(Clone)]
+struct Clients {
     direct: Client,
     /// Where the environment names a proxy.
     proxied: Option<Client>,
 }
 
 impl Pool {
-    pub fn new(tls: &Tls, timeout: Duration) -> Result<Self, &'static str> {
-        let has_proxy = std::env::vars_os().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        let proxied = has_proxy.then(|| build(Client::builder(), tls, timeout)).transpose()?;
-        Ok(Self { direct: build(Client::builder().no_proxy(), tls, timeout)?, proxied })
-    }
-
-    /// It uses no proxy, which would look names up for itself.
-    pub fn resolving(
-        tls: &Tls,
-        timeout: Duration,
-        resolver: impl reqwest::dns::Resolve + 'static,
-    ) -> Result<Self, &'static str> {
-        Ok(Self { direct: build(Client::builder().no_proxy().dns_resolver(resolver), tls, timeout)?, proxied: None })
+    /// With a `resolver` it uses no proxy, which would look names up for itself.
+    pub fn new(tls: &Tls, timeout: Duration, resolver: Option<Arc<dyn Resolve>>) -> Result<Self, &'static str> {
+        let recipe = Recipe { tls: tls.clone(), timeout, resolver };
+        Ok(Self { first: recipe.clients()?.into(), recipe })
     }
 
     pub fn to(&self, url: &Url) -> &Client {
+        let Clients { direct, proxied } = self.of_runtime(Handle::current().id());
         // A proxy would take this machine to be its own, and see the credential.
-        self.proxied.as_ref().filter(|_| !is_this_machine(url)).unwrap_or(&self.direct)
+        proxied.as_ref().filter(|_| !is_this_machine(url)).unwrap_or(direct)
+    }
+
+    fn of_runtime(&self, runtime: runtime::Id) -> &Clients {
+        let another = || self.recipe.clients().unwrap_or_else(|_| self.first.clients.clone());
+        let mut share = &self.first;
+        while *share.owner.get_or_init(|| runtime) != runtime {
+            share = share.next.get_or_init(|| Box::new(another().into()));
+        }
+        &share.clients
+    }
+}
+
+impl From<Clients> for Share {
+    fn from(clients: Clients) -> Self {
+        Self { clients, owner: OnceLock::new(), next: OnceLock::new() }
+    }
+}
+
+impl Recipe {
+    fn clients(&self) -> Result<Clients, &'static str> {
+        let (built, direct) = (|builder| build(builder, &self.tls, self.timeout), Client::builder().no_proxy());
+        if let Some(resolver) = &self.resolver {
+            return Ok(Clients { direct: built(direct.dns_resolver(resolver.clone()))?, proxied: None });
+        }
+        let has_proxy = std::env::vars_os().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
+        Ok(Clients { direct: built(direct)?, proxied: has_proxy.then(|| built(Client::builder())).transpose()? })
     }
 }
 
