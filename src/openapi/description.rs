@@ -8,6 +8,7 @@ use std::{
     },
 };
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde_json::Value;
 use url::Url;
@@ -116,6 +117,15 @@ impl Description {
     /// The operation's long description, read without its signature and not kept.
     pub fn prose(&self, operation: &Operation) -> String {
         self.documents.text(first(&self.written(operation).operation, "description")).unwrap_or_default()
+    }
+
+    /// Each tag that the description explains, with the opening of what it says.
+    pub fn tag_prose(&self) -> HashMap<String, String> {
+        const OPENING: usize = 200;
+        let tags = self.documents.root(0).map(|root| root.member("tags")).unwrap_or_default();
+        let explained =
+            |tag: &Value| Some((tag["name"].as_str()?.into(), super::one_line(tag["description"].as_str()?, OPENING)));
+        tags.as_array().into_iter().flatten().filter_map(explained).collect()
     }
 
     /// What an overlay wants said of the operation wherever it is listed.

@@ -72,11 +72,11 @@ impl Index {
     pub fn new(catalog: &Catalog) -> Self {
         let operations: Vec<_> = catalog.entries().map(|entry| entry.operation()).collect();
         let mut index = Self { traits: vec![Traits::default(); catalog.reach.len()], ..Self::default() };
-        let mut survey = Survey::default();
+        let (mut survey, tag_prose) = (Survey::default(), catalog.description.tag_prose());
         for operation in &operations {
             let names = Names::of(operation);
             let kind = Kind::new(operation, &names);
-            survey.add(&catalog.description, operation, &names);
+            survey.add(&catalog.description, &tag_prose, operation, &names);
             index.suppliers.add(operation, &names.path, kind.deeds);
             index.traits[operation.index] =
                 Traits { standing: standing(operation), kind: index.kinds.insert_full(kind).0 as u16 };

@@ -96,10 +96,10 @@ impl Deeds {
         let verbs = [ending, opening.as_deref(), names.id.first().map(|word| &**word), inner];
         let named =
             verbs.into_iter().flatten().filter(|verb| !verb.eq_ignore_ascii_case(method)).find_map(Self::of_verb);
+        let besides = named.filter(|named| !named.reads()).unwrap_or(Self::NONE);
         match (method, named) {
-            ("DELETE", _) => Self::DELETE,
-            ("PATCH", _) => Self::UPDATE,
-            ("PUT", named) => Self::UPDATE.or(named.filter(|named| !named.reads()).unwrap_or(Self::NONE)),
+            ("DELETE", _) => Self::DELETE.or(besides),
+            ("PUT" | "PATCH", _) => Self::UPDATE.or(besides),
             ("POST", _) if verbs.into_iter().flatten().any(|verb| ANSWERING.has(verb)) => Self::ACT.or(Self::READ),
             ("POST", Some(named)) => named,
             ("POST", None) if last.is_some_and(|step| step.is_item()) => Self::CREATE.or(Self::UPDATE),
@@ -135,7 +135,7 @@ impl Deeds {
         }
     }
 
-    fn or(self, other: Self) -> Self {
+    pub fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 

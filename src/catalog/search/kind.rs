@@ -6,6 +6,8 @@ use crate::{
     openapi::Operation,
 };
 
+const USERS: Vocabulary = Vocabulary("user users member members");
+
 /// There are few kinds, so a request is fitted to each only once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kind {
@@ -15,6 +17,8 @@ pub struct Kind {
     is_item: bool,
     /// Whether it is about the caller's own things.
     is_own: bool,
+    /// Whether it is about the things of a user whom its path names.
+    is_of_user: bool,
     is_about_people: bool,
 }
 
@@ -27,6 +31,7 @@ impl Kind {
             is_many: says_list || last.is_some_and(|step| !step.is_item() && step.is_plural()),
             is_item: last.is_some_and(|step| step.is_item()),
             is_own: is_own(names),
+            is_of_user: matches!(&names.path.steps[..], [owner, _] if owner.is_item() && USERS.has(owner.head())),
             is_about_people: last.is_some_and(|step| names_people(step.head())),
         }
     }
@@ -42,6 +47,7 @@ impl Kind {
             + weight::SAME_NUMBER * f32::from(minds_number && clause.wants_many == self.is_many)
             + by_id * f32::from(self.is_item && self.deeds.reads())
             + weight::OWN * f32::from(clause.wants_own && self.is_own)
+            + weight::MAYBE_OWN * f32::from(clause.wants_own && self.is_of_user)
             + weight::PEOPLE * f32::from(clause.wants_people && self.is_about_people)
     }
 }

@@ -78,8 +78,12 @@ impl Catalog {
         }
         votes.sort_by(|_, a, _, b| b.cmp(a));
         let mut reads: IndexSet<_> = votes.into_keys().collect();
+        if has_name {
+            let nouns = words().filter(|word| !word.is_filler && word.role != Role::Verb);
+            reads.extend(nouns.filter_map(|noun| index.suppliers.listing(&noun.stem)));
+        }
         if words().any(|word| word.role == Role::Name && !word.is_filler) {
-            reads.extend(index.suppliers.searches_among(words().map(|word| &*word.stem)));
+            reads.extend(index.suppliers.last_resorts());
         }
         reads
     }

@@ -9,7 +9,7 @@ use crate::catalog::words::{Vocabulary, is_plural};
 const MOST_CLAUSES: usize = 4;
 
 /// Words that end the object and open a circumstance: "add a label *to* an issue".
-const LINKS: Vocabulary = Vocabulary(
+pub const LINKS: Vocabulary = Vocabulary(
     "about after as at before between by called for from in inside into named of on onto since than that titled to \
      under until via where which whose with within without",
 );
@@ -113,8 +113,11 @@ fn idiom(words: &[Word]) -> Option<Deeds> {
     match (text(words, 0), text(words, 1)) {
         ("give", "me") => Some(Deeds::READ),
         ("set", "up") => Some(Deeds::CREATE),
-        ("get", "rid") => Some(Deeds::DELETE),
-        ("take", _) if takes_away() => Some(Deeds::DELETE),
+        ("get", "a") if matches!(text(words, 2), "new" | "fresh") => Some(Deeds::CREATE),
+        ("kick", "off") | ("top", "up") => Some(Deeds::CREATE.or(Deeds::ACT)),
+        ("back", "up") => Some(Deeds::CREATE.or(Deeds::ACT).or(Deeds::READ)),
+        ("get", "rid") | ("call", "off") => Some(Deeds::DELETE),
+        ("take" | "pull", _) if takes_away() => Some(Deeds::DELETE),
         ("stop", doing) if doing.ends_with("ing") => Some(Deeds::DELETE),
         ("get" | "bring", "back") => Some(Deeds::ACT),
         _ => None,

@@ -59,7 +59,8 @@ impl Index {
             if tally.concepts == 0 {
                 continue;
             }
-            let score = tally.total + traits.standing + fits[usize::from(traits.kind)];
+            let words = tally.total - weight::PER_WORD * tally.concepts.count_ones() as f32;
+            let score = words + traits.standing + fits[usize::from(traits.kind)];
             if score > floor && admits(operation) {
                 hits.push(Hit { score, operation });
                 if hits.len() / 2 >= count {

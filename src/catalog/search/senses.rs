@@ -3,6 +3,7 @@
 use super::{
     index::Index,
     intent::{PLAIN_VERBS, repeated, undone},
+    request::LINKS,
     scan::{Role, Word},
     survey::{TermId, place},
     terms::stem,
@@ -35,6 +36,10 @@ impl Index {
                 weight::PLAIN_VERB
             } else if at < phrase_end {
                 weight::IN_PHRASE
+            } else if word.role == Role::Name {
+                weight::PROPER_NAME
+            } else if words[..at].iter().skip(1).any(|earlier| LINKS.has(&earlier.text)) {
+                weight::CIRCUMSTANCE
             } else {
                 1.0
             };

@@ -55,7 +55,9 @@ impl Suppliers {
         self.by_shape.entry(shape(&operation.path)).or_insert(operation.index);
         let heads: Vec<_> = path.steps.iter().map(|step| step.head()).collect();
         let (reads, noun) = match heads[..] {
-            [_, noun] if path.steps[0].is_item() && !path.steps[1].is_item() => (&mut self.nested, noun),
+            [owner, noun] if owner != noun && path.steps[0].is_item() && !path.steps[1].is_item() => {
+                (&mut self.nested, noun)
+            }
             _ if path.steps.iter().any(|step| step.is_item()) => return,
             [verb] if SEARCHING.has(verb) => (&mut self.searches, ""),
             [verb, noun] if SEARCHING.has(verb) && EVERYTHING.has(noun) => (&mut self.searches, ""),
@@ -74,10 +76,14 @@ impl Suppliers {
         Outline::of(&operation.path).steps.iter().map(|step| stem(step.head())).find_map(of_noun).or_else(|| search(""))
     }
 
-    /// Where else a name may be found: the searches for these stems, for everything, and for people.
-    pub fn searches_among<'a>(&'a self, nouns: impl Iterator<Item = &'a str>) -> impl Iterator<Item = usize> {
-        let people = PEOPLE.into_iter().find_map(|noun| self.searches.get(noun).or_else(|| self.lists.get(noun)));
-        nouns.chain([""]).filter_map(|noun| self.searches.get(noun)).chain(people)
+    /// Where else a name may be found: the search of everything, and the people.
+    pub fn last_resorts(&self) -> impl Iterator<Item = usize> {
+        self.searches.get("").into_iter().chain(PEOPLE.into_iter().find_map(|noun| self.listing(noun)))
+    }
+
+    /// The read that lists the things of this stem.
+    pub fn listing(&self, stem: &str) -> Option<usize> {
+        [&self.searches, &self.lists, &self.nested].iter().find_map(|reads| reads.get(stem))
     }
 
     /// The reads for each variable of the path, the last first. A DELETE that ends in none takes its ids from its

@@ -28,7 +28,7 @@ pub mod place {
     /// The opening of the description.
     pub const PROSE: u8 = 1 << 4;
     pub const ARGUMENT: u8 = 1 << 5;
-    /// The rest of the description, what is said of arguments, and the fields of the reply.
+    /// The rest of the description, what is said of tags and arguments, and the fields of the reply.
     pub const DETAIL: u8 = 1 << 6;
     /// The last step of the path, which is in [`PATH`] too.
     pub const LAST_STEP: u8 = 1 << 7;
@@ -68,7 +68,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn add(&mut self, description: &Description, operation: &Operation, names: &Names<'_>) {
+    pub fn add(
+        &mut self,
+        description: &Description,
+        tag_prose: &HashMap<String, String>,
+        operation: &Operation,
+        names: &Names<'_>,
+    ) {
         let at = |places| Mention { operation: operation.index as u32, places };
         names.path.words().for_each(|word| self.note_text(word, at(place::PATH)));
         names.summary.iter().for_each(|word| self.note_text(word, at(place::SUMMARY)));
@@ -80,6 +86,9 @@ impl Survey {
         let (opening, rest) = prose.split_at(prose.floor_char_boundary(OPENING_BYTES));
         self.note_text(opening, at(place::PROSE));
         self.note_shared(rest, at(place::DETAIL));
+        for said in operation.tags.iter().filter_map(|tag| tag_prose.get(tag)) {
+            self.note_shared(said, at(place::DETAIL));
+        }
         description.wording(operation, &mut |text, wording| match wording {
             Wording::Argument => self.note_shared(text, at(place::ARGUMENT)),
             Wording::Detail => self.note_shared(text, at(place::DETAIL)),

@@ -14,6 +14,9 @@ pub const ALSO_TAG: f32 = 5.5;
 pub const ALSO_PROSE: f32 = 3.0;
 pub const ALSO_ARGUMENT: f32 = 3.5;
 
+/// Taken off for each word that is found, so that several faint matches count for less than a good one.
+pub const PER_WORD: f32 = 3.0;
+
 // How much of the operation's own name the request accounts for. These prefer the general operation.
 pub const PATH_SHARE: f32 = 10.5;
 pub const SUMMARY_SHARE: f32 = 11.0;
@@ -28,6 +31,9 @@ pub const HALF: f32 = 0.45;
 pub const PHRASE: f32 = 1.0;
 pub const IN_PHRASE: f32 = 0.66;
 pub const PLAIN_VERB: f32 = 0.56;
+/// After a word such as "for" or "with", where a request gives its circumstances.
+pub const CIRCUMSTANCE: f32 = 0.9;
+pub const PROPER_NAME: f32 = 0.75;
 pub const OTHER_CLAUSE: f32 = 0.4;
 /// Each of a word's senses but the best, in an operation that has several.
 pub const SECOND_SENSE: f32 = 0.3;
@@ -51,6 +57,8 @@ pub const PLURAL_KEYWORDS: f32 = 8.5;
 // What it is about.
 pub const SAME_NUMBER: f32 = 5.0;
 pub const OWN: f32 = 14.5;
+/// What belongs to any one user, who may be the caller.
+pub const MAYBE_OWN: f32 = 6.0;
 pub const PEOPLE: f32 = 12.0;
 /// A read by id, where the request points at one thing.
 pub const READ_OF_ONE: f32 = 3.0;
