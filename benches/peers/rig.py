@@ -20,7 +20,7 @@ from processes import Process, free_port, listening
 _FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
 _NOTE = {"type": "object", "properties": {"title": {"type": "string"}}}
 PATHS = {
-    "/reports/{tickets}": {"get": samples.operation("report", "tickets")},
+    "/reports/{loans}": {"get": samples.operation("report", "loans")},
     "/slow/{ms}": {"get": samples.operation("slow", "ms")},
     "/gone/{id}": {"get": samples.operation("gone", "id")},
     "/files/{id}": {"post": samples.operation("upload", "id", body={"multipart/form-data": {"schema": _FILE}})},
@@ -32,8 +32,8 @@ PATHS = {
 
 
 @cache
-def report_of(tickets: int) -> bytes:
-    return samples.compact(samples.report(tickets))
+def report_of(loans: int) -> bytes:
+    return samples.compact(samples.report(loans))
 
 
 class Upstream(ThreadingHTTPServer):

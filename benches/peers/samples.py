@@ -5,25 +5,26 @@ import json
 from client import Json
 
 
-def ticket(number: int) -> Json:
+def loan(number: int) -> Json:
+    """With what makes JSON slow to pass on: nesting, many short strings, escapes and text beyond ASCII."""
     return {
-        "id": 48100 + number,
-        "url": f"https://api.example.com/tickets/{48100 + number}",
-        "title": f"Export {number} stops before the last page",
-        "body": 'Choose "Export" with a filter set.\nThe final rows are missing from the file.',
-        "open": number % 3 != 0,
-        "score": number + 0.25,
-        "created_at": f"2026-03-{number % 28 + 1:02}T09:30:00Z",
-        "closed_at": None,
-        "author": {"id": 700 + number % 17, "name": "Zoë Martin", "team": {"id": 4, "slug": "data-platform"}},
-        "labels": [{"id": 1, "name": "bug", "color": "d73a4a"}, {"id": 9, "name": "export", "color": "0e8a16"}],
+        "id": 20500 + number,
+        "title": f"A field guide to alpine mosses, volume {number}",
+        "link": f"https://library.example.org/loans/{20500 + number}",
+        "remark": 'Marked "fragile" by the desk.\nTwo plates are loose near the index.',
+        "due_at": f"2027-{number % 12 + 1:02}-15T17:00:00Z",
+        "returned_at": None,
+        "renewable": number % 4 != 0,
+        "fine": number % 9 * 0.5,
+        "reader": {"card": 3100 + number % 23, "town": "Besançon", "branch": {"id": 2, "code": "riverside"}},
+        "subjects": [{"id": 58, "name": "botany", "shelf": "B12"}, {"id": 91, "name": "travel", "shelf": "T07"}],
     }
 
 
-def report(tickets: int) -> Json:
-    """About 450 bytes a ticket."""
-    items = [ticket(number) for number in range(tickets)]
-    return {"total": tickets, "next": "https://api.example.com/tickets?page=2", "items": items}
+def report(loans: int) -> Json:
+    """About 450 bytes a loan."""
+    items = [loan(number) for number in range(loans)]
+    return {"total": loans, "next": "https://library.example.org/loans?page=2", "items": items}
 
 
 def compact(document: Json) -> bytes:

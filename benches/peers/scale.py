@@ -24,7 +24,7 @@ from issuer import AUDIENCE, ISSUER, Issuer
 from processes import Process, command_line
 from rig import Rig, report_of, rigged
 
-TICKETS_IN_A_MEGABYTE = 2230
+LOANS_IN_A_MEGABYTE = 2230
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Cost:
 
 def stdio(rig: Rig, calls: int, cost: Cost) -> None:
     command = [str(rig.binary), "serve", "--stdio", "-f", rig.manifest(rig.target())]
-    call = {"name": "call_operation", "arguments": {"operation": "report", "path": {"tickets": 2}}}
+    call = {"name": "call_operation", "arguments": {"operation": "report", "path": {"loans": 2}}}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
 
         def ask() -> None:
@@ -98,11 +98,11 @@ def direct_tools(rig: Rig, count: int, cost: Cost) -> None:
 
 
 def select(rig: Rig, megabytes: int, cost: Cost) -> None:
-    tickets = megabytes * TICKETS_IN_A_MEGABYTE
-    report_of(tickets)
+    loans = megabytes * LOANS_IN_A_MEGABYTE
+    report_of(loans)
     with cost.of_requests(rig, rig.manifest(rig.target())) as client:
-        result = client.call("call_operation", operation="report", path={"tickets": tickets}, select=["items.id"])
-    assert result["body"]["items"][0] == {"id": 48100}
+        result = client.call("call_operation", operation="report", path={"loans": loans}, select=["items.id"])
+    assert result["body"]["items"][0] == {"id": 20500}
 
 
 def yaml(rig: Rig, operations: int, cost: Cost) -> None:
@@ -146,7 +146,7 @@ def jwt(rig: Rig, count: int, cost: Cost) -> None:
     with rig.serving(manifest) as process, cost.of(process):
         for token in tokens:
             with closing(rig.connect(token=token)) as client:
-                assert client.call("call_operation", operation="report", path={"tickets": 2})["status"] == 200
+                assert client.call("call_operation", operation="report", path={"loans": 2})["status"] == 200
 
 
 def targets(rig: Rig, count: int, cost: Cost) -> None:

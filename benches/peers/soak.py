@@ -29,15 +29,15 @@ ALLOWED_GROWTH = 1.15
 
 
 def read(client: Client, _: int) -> bool:
-    return bool(client.call("call_operation", operation="report", path={"tickets": 2})["body"] == samples.report(2))
+    return bool(client.call("call_operation", operation="report", path={"loans": 2})["body"] == samples.report(2))
 
 
 def cut(client: Client, _: int) -> bool:
-    return "truncated" in client.call("call_operation", operation="report", path={"tickets": 224})
+    return "truncated" in client.call("call_operation", operation="report", path={"loans": 224})
 
 
 def select(client: Client, _: int) -> bool:
-    result = client.call("call_operation", operation="report", path={"tickets": 224}, select=["items.id"])
+    result = client.call("call_operation", operation="report", path={"loans": 224}, select=["items.id"])
     return len(result["body"]["items"]) == 224
 
 

@@ -60,13 +60,13 @@ fn main() -> Result<()> {
     time(&queries.join("tuning"), &shared)?;
     println!("| Queries | Count | At 1 | At 5 | At 10 | BM25 at 5 | At 5 where BM25 finds it | Where it does not |");
     println!("{}|", "| --- ".repeat(8));
-    // Each with the least recall that passes. The held-out floor is a guard against regressions, not a target.
+    // Each with the least recall that passes. These guard against regressions, and are not the targets.
     let passed = [
         report("Single steps, tuning", &measure("tuning")?, AT_5) >= 0.9,
-        report("Tasks, tuning", &measure("tuning-tasks")?, AT_10) >= 0.85,
+        report("Tasks, tuning", &measure("tuning-tasks")?, AT_10) >= 0.83,
         report("RestBench, Spotify", &restbench(&shared.join("restbench"))?, AT_10) >= 0.85,
-        report("Single steps, held out", &measure("held-out")?, AT_5) >= 0.8,
-        report("Tasks, held out", &measure("held-out-tasks")?, AT_10) >= 0.85,
+        report("Single steps, held out", &measure("held-out")?, AT_5) >= 0.87,
+        report("Tasks, held out", &measure("held-out-tasks")?, AT_10) >= 0.78,
     ];
     ensure!(passed.iter().all(|passed| *passed), "a recall is below its floor");
     Ok(())

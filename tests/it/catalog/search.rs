@@ -120,6 +120,26 @@ fn inner_fields_and_what_is_said_of_arguments_are_searched() {
 }
 
 #[test]
+fn what_is_said_of_a_tag_is_searched() {
+    let get = |tag| json!({"get": {"tags": [tag]}});
+    let description = json!({
+        "openapi": "3.0.3",
+        "tags": [{"name": "Bundles", "description": "A bundle is a link that shares files."}, {"name": "Locks"}, 7],
+        "paths": {"/locks": get("Locks"), "/bundles": get("Bundles")},
+    });
+    let description = Description::parse(description.to_string().into()).unwrap();
+    let catalog = Catalog::new(description.into(), &Target::default(), &Policy::default(), &[]).unwrap();
+    assert_eq!(search(&catalog, "share links", 1), ["GET /bundles"]);
+}
+
+#[test]
+fn a_summary_may_say_more_than_the_method() {
+    let catalog = catalog("PUT /builds/{id}/name | Rename a build\nPATCH /builds/{id} | Cancel a build\nPOST /builds");
+    assert_eq!(search(&catalog, "stop the build", 1), ["PATCH /builds/{id}"]);
+    assert_eq!(search(&catalog, "kick off a build", 1), ["POST /builds"]);
+}
+
+#[test]
 fn a_name_brings_the_searches_that_could_find_it() {
     let catalog = catalog("GET /books/{id}/reviews | Reviews\nGET /search/books | Search\nGET /search/people | Search");
     let hits = search(&catalog, "reviews of Ursula Le Guin", 5);
