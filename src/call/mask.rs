@@ -8,8 +8,9 @@ pub(super) mod table;
 mod tests;
 pub(super) mod text;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde_json::Value;
 
 pub use names::is_secret_name;
@@ -122,7 +123,8 @@ impl Masker {
 
     /// Whether a `\uXXXX` could be part of a secret or of a field's name.
     fn escapes_may_hide(&self, json: &str) -> bool {
-        memchr::memmem::find_iter(json.as_bytes(), br"\u").any(|at| {
+        static ESCAPE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br"\u"));
+        ESCAPE.find_iter(json.as_bytes()).any(|at| {
             let code = json.get(at + 2..at + 6).and_then(|digits| u32::from_str_radix(digits, 16).ok());
             code.and_then(char::from_u32).map_or_else(
                 || self.secrets.iter().any(|secret| !secret.is_ascii()),

@@ -2,17 +2,18 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use rmcp::model::{ContentBlock, ServerJsonRpcMessage, ServerResult};
 
 /// Within a string its quotes would be escaped, so this can only be the place of a text.
-const EMPTY_TEXT: &[u8] = br#""text":"""#;
+static EMPTY_TEXT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(br#""text":"""#));
 
 /// A result's text is most of a message, and is escaped apart.
 pub(super) fn serialized(mut message: ServerJsonRpcMessage) -> Vec<u8> {
     let text = result_text(&mut message).map(std::mem::take);
     let frame = serde_json::to_vec(&message).expect("JSON values serialize");
     let Some(text) = text else { return frame };
-    let end = memchr::memmem::find(&frame, EMPTY_TEXT).expect("the text was left empty") + EMPTY_TEXT.len();
+    let end = EMPTY_TEXT.find(&frame).expect("the text was left empty") + EMPTY_TEXT.needle().len();
     let (before, after) = frame.split_at(end - 1);
     // Escaping makes JSON about a sixth longer.
     let mut whole = Vec::with_capacity(frame.len() + text.len() * 5 / 4);

@@ -134,7 +134,9 @@ fn what_is_said_of_a_tag_is_searched() {
 
 #[test]
 fn a_summary_may_say_more_than_the_method() {
-    let catalog = catalog("PUT /builds/{id}/name | Rename a build\nPATCH /builds/{id} | Cancel a build\nPOST /builds");
+    let catalog = catalog(
+        "PUT /builds/{id}/name | Rename a build\nPATCH /builds/{id} | Cancel a build\nPOST /builds | Create a build",
+    );
     assert_eq!(search(&catalog, "stop the build", 1), ["PATCH /builds/{id}"]);
     assert_eq!(search(&catalog, "kick off a build", 1), ["POST /builds"]);
 }
