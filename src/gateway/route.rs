@@ -8,6 +8,7 @@ use super::{Gateway, call::Found, input::Input};
 use crate::{
     auth::Caller,
     call::{Code, Failure, Output, SecretFields, shrink},
+    lanes::leave_lane,
     manifest::{BUILT_IN_TOOLS, Dispatcher},
     telemetry::{FREQUENT, metrics, traces::Span},
 };
@@ -69,21 +70,22 @@ impl Gateway {
 
     async fn route(&self, turn: &mut Turn<'_>, name: &str, mut input: Input) -> Result<Output, Failure> {
         let caller = turn.caller;
+        if name == "call_operation" {
+            let (key, target) = (input.required_text("operation"), input.text("target"));
+            let address = [("operation", Some(&key)), ("target", target.as_ref())];
+            let found = || self.find(caller, target.as_deref(), &key);
+            return self.run(turn, found, &address, input).await;
+        } else if let Some(dispatcher) = self.dispatcher(name) {
+            return Box::pin(self.dispatch(turn, dispatcher, input)).await;
+        } else if let Some(found) = self.direct_tool(name) {
+            return Box::pin(self.run(turn, || Ok(found), &[], input)).await;
+        }
+        leave_lane().await;
         let result = match name {
-            "call_operation" => {
-                let (key, target) = (input.required_text("operation"), input.text("target"));
-                let address = [("operation", Some(&key)), ("target", target.as_ref())];
-                let found = || self.find(caller, target.as_deref(), &key);
-                return self.run(turn, found, &address, input).await;
-            }
             "search_operations" => self.search(caller, input)?,
             "describe_operation" => self.describe(caller, input)?,
             "health" => Box::pin(self.health(caller, input)).await?,
-            _ => match (self.dispatcher(name), self.direct_tool(name)) {
-                (Some(dispatcher), _) => return Box::pin(self.dispatch(turn, dispatcher, input)).await,
-                (None, Some(found)) => return Box::pin(self.run(turn, || Ok(found), &[], input)).await,
-                (None, None) => Box::pin(self.write_tool(turn, name, input)).await?,
-            },
+            _ => Box::pin(self.write_tool(turn, name, input)).await?,
         };
         Ok(self.output(result))
     }
@@ -103,6 +105,8 @@ impl Gateway {
             return Box::pin(self.write(turn.caller, &found, arguments, apply)).await;
         }
         let (call, asked) = if found.is_tailored_read() {
+            // It may read many pages, and analyse them.
+            leave_lane().await;
             let (call, asked) = Box::pin(self.tailor(turn.caller, found, arguments, &mut view)).await?;
             (call, Some(asked))
         } else {

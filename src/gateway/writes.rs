@@ -44,6 +44,7 @@ use crate::{
     auth::Caller,
     call::{Arguments, Code, Failure, Output, Payload, Request},
     catalog::Lookup,
+    lanes::leave_lane,
     manifest::{Access, WriteMode},
     plan::{Account, Address, Change, Rules, Stale, Veil, Watch, Write, without_uploads},
     store::{Event, Kind, Owner},
@@ -58,6 +59,7 @@ impl Gateway {
         arguments: Arguments,
         apply: bool,
     ) -> Result<Output, Failure> {
+        leave_lane().await;
         if apply {
             if found.ready.writes.mode != WriteMode::Immediate {
                 return Err(Failure::new(Code::WritesDisabled, "`apply` needs writes.mode: immediate")

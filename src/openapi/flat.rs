@@ -199,12 +199,17 @@ impl<'a> Flat<'a> {
 
     /// An object's properties in order, with any that are required and not described.
     pub fn fields(&self) -> IndexMap<&'a str, Field<'a>> {
+        self.first_fields(usize::MAX)
+    }
+
+    /// As [`Self::fields`], of no more than so many properties and so many required names.
+    pub fn first_fields(&self, most: usize) -> IndexMap<&'a str, Field<'a>> {
         let new = || Field { schemas: Vec::new(), required: false, description: self.description };
         let mut fields = IndexMap::new();
-        for (name, schema) in self.all("properties").filter_map(Value::as_object).flatten() {
+        for (name, schema) in self.all("properties").filter_map(Value::as_object).flatten().take(most) {
             fields.entry(&**name).or_insert_with(new).schemas.push(schema);
         }
-        for name in self.all("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str) {
+        for name in self.all("required").filter_map(Value::as_array).flatten().take(most).filter_map(Value::as_str) {
             fields.entry(name).or_insert_with(new).required = true;
         }
         fields

@@ -6,6 +6,8 @@ use super::{Description, Flat, Operation, Signature, clip, parameters::Declared,
 
 const MOST_VALUES: usize = 24;
 const MOST_FIELDS: usize = 100;
+/// In all its alternatives, inner fields included.
+const MOST_FIELDS_OF_BODY: usize = 2000;
 const MOST_ALTERNATIVES: usize = 16;
 const LONGEST_TEXT: usize = 160;
 /// The bytes of shared parameters, bodies and responses that are read for one operation.
@@ -58,14 +60,17 @@ fn note_argument(name: &str, values: Option<&[Value]>, description: Option<&Valu
 }
 
 fn note_body(body: &Flat<'_>, note: Note<'_>) {
-    for form in body.alternatives().take(MOST_ALTERNATIVES).chain([one_of_list(body.clone())]) {
-        note_fields(&form, true, note);
+    let mut room = MOST_FIELDS_OF_BODY;
+    for form in [one_of_list(body.clone())].into_iter().chain(body.alternatives().take(MOST_ALTERNATIVES)) {
+        note_fields(&form, true, &mut room, note);
     }
 }
 
-fn note_fields(object: &Flat<'_>, is_outermost: bool, note: Note<'_>) {
-    let fields = object.fields();
-    for (name, field) in fields.iter().take(MOST_FIELDS) {
+fn note_fields(object: &Flat<'_>, is_outermost: bool, room: &mut usize, note: Note<'_>) {
+    let fields = object.first_fields(MOST_FIELDS);
+    for (name, field) in &fields {
+        let Some(left) = room.checked_sub(1) else { return };
+        *room = left;
         let field = field.flatten();
         let description = field.get("description");
         let field = one_of_list(field);
@@ -74,16 +79,18 @@ fn note_fields(object: &Flat<'_>, is_outermost: bool, note: Note<'_>) {
         }
         note_argument(name, field.values(), description, note);
         if is_outermost && fields.len() <= BODY_WRAPPER_FIELDS {
-            note_fields(&field, false, note);
+            note_fields(&field, false, room, note);
         } else if is_outermost {
-            field.fields().keys().take(MOST_FIELDS).for_each(|name| note(name, Wording::Detail));
+            let inner = field.first_fields(MOST_FIELDS);
+            *room = room.saturating_sub(inner.len());
+            inner.keys().for_each(|name| note(name, Wording::Detail));
         }
     }
 }
 
 fn note_reply(reply: Flat<'_>, may_wrap: bool, note: Note<'_>) {
-    let fields = one_of_list(reply).fields();
-    for (name, field) in fields.iter().take(MOST_FIELDS) {
+    let fields = one_of_list(reply).first_fields(MOST_FIELDS);
+    for (name, field) in &fields {
         note(name, Wording::Detail);
         if may_wrap && fields.len() <= WRAPPER_FIELDS {
             note_reply(field.flatten(), false, note);

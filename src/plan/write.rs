@@ -68,9 +68,10 @@ impl<'a> Write<'a> {
         self.effect == Effect::Sensitive
     }
 
-    /// Whether the description lists this field, so that its name is no caller's prose.
-    pub fn declares(&self, field: &str) -> bool {
-        !Schemas::of(self.catalog, &self.shown, &Watch::default()).member(field).written.parts.is_empty()
+    /// Those of these fields that the description lists, so that their names are no caller's prose.
+    pub fn declared<'f>(&self, fields: impl Iterator<Item = &'f String>) -> impl Iterator<Item = &'f String> {
+        let schemas = Schemas::of(self.catalog, &self.shown, &Watch::default());
+        fields.filter(move |field| !schemas.member(field).written.parts.is_empty())
     }
 
     /// What the write would do to the object as it was seen.

@@ -18,10 +18,13 @@ use hyper_util::{
     server::graceful::{GracefulShutdown, Watcher},
     service::TowerToHyperService,
 };
-use tokio::net::{TcpListener, TcpStream};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    runtime::Handle,
+};
 use tokio_util::sync::CancellationToken;
 
-use super::lanes::Lanes;
+use crate::lanes::{Lanes, free_to_leave};
 
 /// Longer than proxies keep an idle connection, so that it is always they who close it.
 const IDLE: Duration = Duration::from_secs(130);
@@ -45,7 +48,9 @@ pub(super) async fn serve(listener: TcpListener, routes: impl Answer, lanes: &mu
     let (connections, routes) = (GracefulShutdown::new(), Arc::new(routes));
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         let handed_on = accepted.and_then(|(stream, peer)| {
-            lanes.serve(converse(stream.into_std()?, peer, routes.clone(), connections.watcher()).map(drop))
+            lanes.serve(
+                converse(stream.into_std()?, peer, routes.clone(), Handle::current(), connections.watcher()).map(drop),
+            )
         });
         if let Err(cause) = handed_on {
             // Most likely the process is out of descriptors, and trying again at once would spin.
@@ -63,12 +68,13 @@ async fn converse(
     stream: std::net::TcpStream,
     peer: SocketAddr,
     routes: Arc<impl Answer>,
+    shared: Handle,
     shutdown: Watcher,
 ) -> io::Result<()> {
     let _ = stream.set_nodelay(true);
     let stream = TokioIo::new(TcpStream::from_std(stream)?);
-    let service = service_fn(move |request: http::Request<hyper::body::Incoming>| {
-        routes.clone().answer(request.map(Body::new), peer).map(Ok::<_, Infallible>)
+    let service = service_fn(|request: http::Request<hyper::body::Incoming>| {
+        free_to_leave(routes.clone().answer(request.map(Body::new), peer), &shared).map(Ok::<_, Infallible>)
     });
     let mut http = http1::Builder::new();
     let connection = http.timer(TokioTimer::new()).header_read_timeout(IDLE).serve_connection(stream, service);

@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     gateway::Live,
+    lanes::{leave_lane, leave_lane_if_large},
     mcp::{Handler, PlainCall, batch},
 };
 
@@ -53,6 +54,7 @@ impl Endpoint {
             Ok(admitted) => admitted,
             Err(refusal) => return refusal.into_response(),
         };
+        leave_lane_if_large(body.len()).await;
         if let Some(scope) = step_up.filter(|_| needs_write_access(&body)) {
             return demand(&gateway, &scope);
         }
@@ -62,6 +64,7 @@ impl Endpoint {
             response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
             return response;
         }
+        leave_lane().await;
         if batch::is_batch(&parts, &body) {
             let (status, json) = Box::pin(batch::answer(&gateway, &caller, &body)).await;
             return (status, [(header::CONTENT_TYPE, "application/json")], json).into_response();

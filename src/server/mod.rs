@@ -5,7 +5,6 @@ mod connections;
 mod endpoint;
 mod guard;
 mod identify;
-mod lanes;
 mod load;
 mod oauth;
 mod routes;
@@ -16,10 +15,11 @@ use anyhow::Context;
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use self::{lanes::Lanes, routes::Routes};
+use self::routes::Routes;
 use crate::{
     auth::oauth::Site,
     gateway::{Gateway, Live, LoadError},
+    lanes::Lanes,
     mcp,
     sources::Setup,
 };
@@ -92,7 +92,7 @@ impl Server {
             stop.cancel();
             live.gateway().stop_runs().await;
         };
-        // They outlive the connections: runs and the store's connections may have begun on one.
+        // They outlive the connections: one of the store's own may have been opened on a lane.
         let mut lanes = Lanes::for_cores();
         tokio::join!(signalled, connections::serve(listener, routes, &mut lanes, stop.clone()));
         live.gateway().close().await;

@@ -10,7 +10,7 @@ use axum::{
 };
 
 use super::{admin, connections::Answer, endpoint::Endpoint, guard::Guard, oauth};
-use crate::{console, gateway::Live};
+use crate::{console, gateway::Live, lanes::leave_lane};
 
 pub(super) struct Routes {
     guard: Arc<Guard>,
@@ -39,7 +39,10 @@ impl Answer for Routes {
     async fn answer(self: Arc<Self>, request: Request, peer: SocketAddr) -> Response {
         match request.uri().path() {
             "/mcp" | "/mcp/" => self.guard.around(request, |request| self.mcp.answer(request)).await,
-            _ => self.others.clone().answer(request, peer).await,
+            _ => {
+                leave_lane().await;
+                self.others.clone().answer(request, peer).await
+            }
         }
     }
 }

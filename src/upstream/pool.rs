@@ -32,7 +32,9 @@ pub(super) struct Pool {
 }
 
 struct Recipe {
-    tls: Tls,
+    /// Read once, so that every runtime trusts the same.
+    authorities: Vec<Certificate>,
+    identity: Option<Identity>,
     timeout: Duration,
     resolver: Option<Arc<dyn Resolve>>,
 }
@@ -54,7 +56,8 @@ struct Clients {
 impl Pool {
     /// With a `resolver` it uses no proxy, which would look names up for itself.
     pub fn new(tls: &Tls, timeout: Duration, resolver: Option<Arc<dyn Resolve>>) -> Result<Self, &'static str> {
-        let recipe = Recipe { tls: tls.clone(), timeout, resolver };
+        trust::choose_cryptography();
+        let recipe = Recipe { authorities: tls.authorities()?, identity: tls.identity()?, timeout, resolver };
         Ok(Self { first: recipe.clients()?.into(), recipe })
     }
 
@@ -82,34 +85,46 @@ impl From<Clients> for Share {
 
 impl Recipe {
     fn clients(&self) -> Result<Clients, &'static str> {
-        let (built, direct) = (|builder| build(builder, &self.tls, self.timeout), Client::builder().no_proxy());
+        let direct = Client::builder().no_proxy();
         if let Some(resolver) = &self.resolver {
-            return Ok(Clients { direct: built(direct.dns_resolver(resolver.clone()))?, proxied: None });
+            return Ok(Clients { direct: self.build(direct.dns_resolver(resolver.clone()))?, proxied: None });
         }
         let has_proxy = std::env::vars_os().any(|(name, _)| name.to_string_lossy().to_lowercase().ends_with("_proxy"));
-        Ok(Clients { direct: built(direct)?, proxied: has_proxy.then(|| built(Client::builder())).transpose()? })
+        Ok(Clients {
+            direct: self.build(direct)?,
+            proxied: has_proxy.then(|| self.build(Client::builder())).transpose()?,
+        })
+    }
+
+    fn build(&self, builder: ClientBuilder) -> Result<Client, &'static str> {
+        let builder = builder
+            .user_agent(concat!("gatewright/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .connect_timeout(self.timeout.mul_f32(0.9).min(Duration::from_secs(10)))
+            // Below the five seconds of common servers, which would close it under a write.
+            .pool_idle_timeout(Duration::from_secs(4))
+            .tls_certs_only(self.authorities.clone());
+        let builder = self.identity.iter().cloned().fold(builder, ClientBuilder::identity);
+        builder.build().map_err(|_| "a certificate is not valid, or clientKey is not its key")
     }
 }
 
-fn build(builder: ClientBuilder, tls: &Tls, timeout: Duration) -> Result<Client, &'static str> {
-    trust::choose_cryptography();
-    let mut authorities = if tls.public { trust::authorities() } else { Vec::new() };
-    if let Some(ca) = &tls.ca {
-        let given = Certificate::from_pem_bundle(ca.expose_secret().as_bytes()).ok();
-        authorities.extend(given.filter(|given| !given.is_empty()).ok_or("ca holds no PEM certificate")?);
+impl Tls {
+    fn authorities(&self) -> Result<Vec<Certificate>, &'static str> {
+        let mut authorities = if self.public { trust::authorities() } else { Vec::new() };
+        if let Some(ca) = &self.ca {
+            let given = Certificate::from_pem_bundle(ca.expose_secret().as_bytes()).ok();
+            authorities.extend(given.filter(|given| !given.is_empty()).ok_or("ca holds no PEM certificate")?);
+        }
+        Ok(authorities)
     }
-    let mut builder = builder
-        .user_agent(concat!("gatewright/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .connect_timeout(timeout.mul_f32(0.9).min(Duration::from_secs(10)))
-        // Below the five seconds of common servers, which would close it under a write.
-        .pool_idle_timeout(Duration::from_secs(4))
-        .tls_certs_only(authorities);
-    if let Some((chain, key)) = &tls.identity {
+
+    fn identity(&self) -> Result<Option<Identity>, &'static str> {
+        let Some((chain, key)) = &self.identity else { return Ok(None) };
         let both = SecretString::from([chain.expose_secret(), key.expose_secret()].join("\n"));
-        let identity = Identity::from_pem(both.expose_secret().as_bytes());
-        builder = builder.identity(identity.map_err(|_| "clientCertificate and clientKey must be PEM")?);
+        Identity::from_pem(both.expose_secret().as_bytes())
+            .map(Some)
+            .map_err(|_| "clientCertificate and clientKey must be PEM")
     }
-    builder.build().map_err(|_| "a certificate is not valid, or clientKey is not its key")
 }

@@ -12,6 +12,7 @@ use crate::{
     call::{Exchange, Masker, Offers, Reply, folded},
     catalog::{Entry, Lookup},
     gateway::Ready,
+    lanes::leave_lane_if_large,
     manifest::{Effect, percent_decoded},
     openapi::{Operation, overrides_method},
     telemetry::traces::Span,
@@ -68,7 +69,9 @@ impl Call {
                 tracing::debug!(target = &*ready.name, operation = operation.key, cause = %fault, "request");
             }
         }
-        Ok(Sent { call: self, reply: outcome?, masker: signer.masker() })
+        let reply = outcome?;
+        leave_lane_if_large(reply.body.len()).await;
+        Ok(Sent { call: self, reply, masker: signer.masker() })
     }
 }
 

@@ -173,7 +173,7 @@ impl<'a> Survey<'a> {
         let scope = scope.unwrap_or_else(|| Write::scope(&account, &change.expect));
         let guard = watch.and_then(|watch| Guard::new(scope, watch, self.real.get(&watch.object(target))?));
         let changed = account.fields.iter().filter(|field| field.changes()).filter_map(|field| field.path.first());
-        let (fields, entry) = (changed.filter(|name| write.declares(name)).cloned().collect(), call.entry());
+        let (fields, entry) = (write.declared(changed).cloned().collect(), call.entry());
         let (target, operation, watch) = (Some(target.into()), entry.operation().key.clone(), watch.cloned());
         let resource = plan::things_written(entry.resource(), entry.action());
         Ok(Step {

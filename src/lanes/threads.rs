@@ -1,7 +1,4 @@
-//! The threads that serve connections.
-//!
-//! A connection stays on one thread, which has upstream connections of its own, so a call never
-//! changes cores. With tokio's work stealing, a fifth fewer calls are answered.
+//! Starts lanes, and shares the connections among them.
 
 use std::{io, sync::Arc, thread};
 
@@ -13,8 +10,8 @@ use crate::telemetry::flush_logs;
 /// Each adds a pool of connections to every upstream.
 const MOST: usize = 8;
 
-/// Whatever a call has spawned runs on its lane, and ends when these are dropped.
-pub(super) struct Lanes {
+/// They end when this is dropped.
+pub struct Lanes {
     started: Vec<Lane>,
     most: usize,
 }
