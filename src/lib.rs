@@ -10,7 +10,7 @@ pub mod cli;
 pub mod console;
 pub mod demo;
 pub mod gateway;
-mod lanes;
+pub mod lanes;
 pub mod manifest;
 pub mod mcp;
 pub mod openapi;

@@ -71,3 +71,16 @@ fn a_costly_pattern_is_left_to_the_upstream() {
     assert_eq!(description.matches("b", &"a".repeat(100_000)), None);
     assert!((0..2000).any(|n| description.matches(&n.to_string(), "a").is_none()));
 }
+
+#[test]
+fn few_of_a_vast_bodys_names_are_read_for_search() {
+    let named = |count, schema: serde_json::Value| json!({"properties": (0..count).map(|at| (format!("f{at}"), schema.clone())).collect::<serde_json::Map<_, _>>()});
+    let mut schema = named(100, json!({"$ref": "#/components/schemas/wide"}));
+    schema["oneOf"] = (0..16).map(|at| json!({"required": [format!("f{at}")]})).collect();
+    let paths = json!({"/a": {"post": {"requestBody": {"content": {"application/json": {"schema": schema}}}}}});
+    let document =
+        json!({"openapi": "3.0.3", "paths": paths, "components": {"schemas": {"wide": named(10_000, json!({}))}}});
+    let (description, mut names) = (Description::parse(document.to_string().into()).unwrap(), 0);
+    description.wording(&description.operations[0], &mut |_, _| names += 1);
+    assert!((2000..2200).contains(&names), "{names}");
+}
