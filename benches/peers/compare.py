@@ -33,6 +33,7 @@ CONNECTIONS = 32
 
 # A contender's name, and which of its modes.
 Mode = tuple[str, int]
+OWN = (GATEWRIGHT, 0)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,12 @@ class Serving:
 
     def fetching(self, path: str) -> Load:
         return load.through_mcp(self.process, self.port, self.contender, self.client, path, REPLIES[path])
+
+    def searching(self) -> Load:
+        lines = (PROJECT / "benches/queries/tuning/microsoft-graph.tsv").read_text().splitlines()
+        calls: list[Json] = [contenders.tool("search_operations", query=line.split("\t")[0]) for line in lines]
+        self.client.call("search_operations", query="builds the index")
+        return load.of_calls(self.process, self.port, self.client, calls, 0, r"\"effect\"")
 
 
 @dataclass
@@ -98,10 +105,20 @@ class Comparison:
                 yield mode, put_load(connections, self.seconds)
 
     def small(self) -> None:
-        with self.small_api(SMALL) as loads:
-            for mode, run in self.interleaved(loads, CONNECTIONS):
-                self.readings["cpu"][mode].append(run.cpu_us_per_call)
-                self.readings["rate"][mode].append(run.calls_per_second)
+        """Gatewright's other calls are judged against these, so they take their turns among them."""
+        own = {OWN: contenders.gatewright(self.binary)}
+        with (
+            self.small_api(SMALL) as loads,
+            self.serving(own, install.github_description()) as github,
+            self.serving(own, install.graph_description()) as graph,
+        ):
+            others = {("cpu_github", 0): github[OWN].fetching(EMOJIS), ("search", 0): graph[OWN].searching()}
+            for mode, run in self.interleaved(loads | others, CONNECTIONS):
+                if mode in others:
+                    self.readings[mode[0]][OWN].append(run.cpu_us_per_call)
+                else:
+                    self.readings["cpu"][mode].append(run.cpu_us_per_call)
+                    self.readings["rate"][mode].append(run.calls_per_second)
 
     def large(self) -> None:
         with self.small_api(LARGE) as loads:
@@ -110,17 +127,21 @@ class Comparison:
                 self.readings["cpu_large"][mode].append(run.cpu_us_per_call)
 
     def latency(self) -> None:
-        """Less the latency of the same client when it calls the upstream directly."""
+        """Less the latency of the same client when it calls the upstream directly, in the same round."""
         on_stream = [mode for mode, contender in self.modes(large=False).items() if contender.on_stream]
-        direct = {}
-        for by_wrk in [True, False]:
-            put_load = load.plain(self.upstream, self.upstream_port, SMALL, REPLIES[SMALL], by_wrk=by_wrk)
-            direct[by_wrk] = [put_load(1, 1) for _ in range(self.rounds)]
+        by_wrk, by_python = ("upstream", 0), ("upstream", 1)
+        direct = {
+            mode: load.plain(self.upstream, self.upstream_port, SMALL, REPLIES[SMALL], by_wrk=mode == by_wrk)
+            for mode in [by_wrk, by_python]
+        }
+        runs: dict[Mode, list[Run]] = defaultdict(list)
         with self.small_api(SMALL) as loads:
-            for mode, run in self.interleaved(loads, 1):
-                bare = direct[mode not in on_stream]
-                self.readings["p50"][mode].append(run.p50_us - statistics.median(each.p50_us for each in bare))
-                self.readings["p99"][mode].append(run.p99_us - statistics.median(each.p99_us for each in bare))
+            for mode, run in self.interleaved(direct | loads, 1):
+                runs[mode].append(run)
+        for mode in loads:
+            for run, bare in zip(runs[mode], runs[by_python if mode in on_stream else by_wrk], strict=True):
+                self.readings["p50"][mode].append(run.p50_us - bare.p50_us)
+                self.readings["p99"][mode].append(run.p99_us - bare.p99_us)
 
     def start(self) -> None:
         description, modes = install.github_description(), self.modes(large=True)
@@ -140,26 +161,16 @@ class Comparison:
         with self.serving(self.modes(large=True), install.github_description()) as servers:
             loads = {mode: server.fetching(EMOJIS) for mode, server in servers.items()}
             for mode, run in self.interleaved(loads, CONNECTIONS):
-                self.readings["cpu_github"][mode].append(run.cpu_us_per_call)
+                if mode != OWN:
+                    self.readings["cpu_github"][mode].append(run.cpu_us_per_call)
                 self.readings["memory"][mode].append(servers[mode].process.resident_mib())
-
-    def search(self) -> None:
-        lines = (PROJECT / "benches/queries/tuning/microsoft-graph.tsv").read_text().splitlines()
-        calls: list[Json] = [contenders.tool("search_operations", query=line.split("\t")[0]) for line in lines]
-        mode = (GATEWRIGHT, 0)
-        with self.serving({mode: contenders.gatewright(self.binary)}, install.graph_description()) as servers:
-            server = servers[mode]
-            server.client.call("search_operations", query="builds the index")
-            searches = load.of_calls(server.process, server.port, server.client, calls, 0, r"\"effect\"")
-            for _, run in self.interleaved({mode: searches}, CONNECTIONS):
-                self.readings["search"][mode].append(run.cpu_us_per_call)
 
     def call(self) -> None:
         place = [f"--openapi={install.github_description()}", f"--base-url=http://127.0.0.1:{self.upstream_port}"]
         for _ in range(5 * self.rounds):
             began = time.perf_counter()
             printed = subprocess.check_output([str(self.binary), "call", f"GET {EMOJIS}", *place])
-            self.readings["call"][GATEWRIGHT, 0].append((time.perf_counter() - began) * 1e3)
+            self.readings["call"][OWN].append((time.perf_counter() - began) * 1e3)
             if not load.holds(json.loads(printed), REPLIES[EMOJIS]):
                 raise RuntimeError(f"the result lacks the upstream's data: {printed[:400]!r}")
 
@@ -174,7 +185,7 @@ class Comparison:
 
 
 def main() -> None:
-    steps = ["small", "large", "latency", "start", "github", "search", "call"]
+    steps = ["small", "large", "latency", "start", "github", "call"]
     parser = command_line(__doc__)
     parser.add_argument("--peers", nargs="*", choices=[*PEERS, FLOOR], default=[*PEERS, FLOOR])
     parser.add_argument("--rows", nargs="+", choices=steps, default=steps, help="what to measure (default: all)")

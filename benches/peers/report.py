@@ -29,7 +29,7 @@ class Row:
         rivals = [others[name] for name in self.rivals if name in others]
         target = f"{'≥' if self.higher_is_better else '≤'} {self.target:g} of {self.basis}"
         best = (max if self.higher_is_better else min)(rivals, default=0)
-        if best <= 0:
+        if best <= 0 or GATEWRIGHT not in figures[self.key]:
             return ["", target, ""]
         ratio = figures[self.key][GATEWRIGHT] / best
         met = ratio >= self.target if self.higher_is_better else ratio <= self.target

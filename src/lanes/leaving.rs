@@ -2,6 +2,7 @@
 
 use std::{cell::Cell, future::poll_fn, panic, task::Poll};
 
+use futures::future::BoxFuture;
 use tokio::runtime::Handle;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -22,8 +23,7 @@ thread_local! {
 
 /// Runs `request` here until it calls [`leave_lane`], and from then on in `shared`. Dropping this drops it, wherever
 /// it is.
-pub async fn free_to_leave<T: Send + 'static>(request: impl Future<Output = T> + Send + 'static, shared: &Handle) -> T {
-    let mut request = Box::pin(request);
+pub async fn free_to_leave<T: Send + 'static>(mut request: BoxFuture<'static, T>, shared: &Handle) -> T {
     let on_lane = poll_fn(|task| {
         PLACE.set(Place::OnLane);
         let polled = request.as_mut().poll(task);
@@ -86,7 +86,7 @@ mod tests {
             let within_a_set = FuturesUnordered::from_iter([after(LARGE + 1)]);
             [Some(after(LARGE).await), within_a_set.into_future().await.0, Some(after(LARGE + 1).await)]
         };
-        let places = lane.block_on(free_to_leave(request, shared.handle()));
+        let places = lane.block_on(free_to_leave(request.boxed(), shared.handle()));
         assert_eq!(places, [&lane, &shared, &shared].map(|runtime| Some(runtime.handle().id())));
     }
 
@@ -98,7 +98,7 @@ mod tests {
             leave_lane().await;
             std::future::pending::<()>().await;
         };
-        assert_eq!(free_to_leave(request, shared.handle()).now_or_never(), None);
+        assert_eq!(free_to_leave(request.boxed(), shared.handle()).now_or_never(), None);
         assert!(released.blocking_recv().is_err());
     }
 }

@@ -74,7 +74,7 @@ async fn converse(
     let _ = stream.set_nodelay(true);
     let stream = TokioIo::new(TcpStream::from_std(stream)?);
     let service = service_fn(|request: http::Request<hyper::body::Incoming>| {
-        free_to_leave(routes.clone().answer(request.map(Body::new), peer), &shared).map(Ok::<_, Infallible>)
+        free_to_leave(Box::pin(routes.clone().answer(request.map(Body::new), peer)), &shared).map(Ok::<_, Infallible>)
     });
     let mut http = http1::Builder::new();
     let connection = http.timer(TokioTimer::new()).header_read_timeout(IDLE).serve_connection(stream, service);
