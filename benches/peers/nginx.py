@@ -33,7 +33,7 @@ def upstream(port: int, replies: Mapping[str, Json]) -> Iterator[Process]:
     with tempfile.TemporaryDirectory() as root:
         for path, reply in replies.items():
             file = Path(root + path)
-            file.parent.mkdir(parents=True, exist_ok=True)
+            file.parent.mkdir(exist_ok=True)
             file.write_bytes(samples.compact(reply))
         with _nginx(port, "sendfile on; open_file_cache max=16;", f"root {root};") as process:
             yield process

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    call::Arguments,
+    call::{Arguments, media},
     openapi::{Body, BodyKind, Signature, essence, holds_file, is_file},
 };
 
@@ -48,7 +48,7 @@ pub(super) fn is_structure(text: &str) -> bool {
 
 /// The body of this media type, or else of a range that holds it and is written the same way.
 fn named<'a, Bodies: Iterator<Item = &'a Body>>(bodies: impl Fn() -> Bodies, wanted: &str) -> Option<&'a Body> {
-    let (kind, wanted) = (BodyKind::of(wanted), essence(wanted).to_ascii_lowercase());
+    let (kind, wanted) = (BodyKind::of(wanted), media::essence(wanted));
     let in_range = |body: &&Body| {
         let range = essence(&body.media_type).split_once('*');
         range.is_some_and(|(start, end)| wanted.starts_with(start) && (end == "/*" || wanted.ends_with(end)))

@@ -41,7 +41,10 @@ impl Envelope {
 
     /// The result with this JSON as its body, if that fits.
     pub fn around(&self, json: &str, limit: usize) -> Option<Output> {
-        let mut own = Vec::with_capacity(Some(json.len()).filter(|length| *length < limit)? + USUAL_SIZE);
+        if json.len() >= limit {
+            return None;
+        }
+        let mut own = Vec::with_capacity(json.len() + USUAL_SIZE);
         serde_json::to_writer(&mut own, self).ok()?;
         own.pop();
         let mut text = String::from_utf8(own).ok()?;

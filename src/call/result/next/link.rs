@@ -30,8 +30,8 @@ pub(super) fn grouped(query: &str) -> IndexMap<Cow<'_, str>, Vec<Cow<'_, str>>, 
 pub(super) fn follow(exchange: &Exchange<'_>, link: &str) -> Option<Arguments> {
     let (path, query) = path_and_query(link);
     let (linked, sent) = (grouped(query), grouped(&exchange.request.query));
-    let mut query = exchange.arguments.query.clone();
-    query.retain(|name, value| !is_place(name, value) || linked.contains_key(name.as_str()));
+    let mut arguments = exchange.arguments.clone();
+    arguments.query.retain(|name, value| !is_place(name, value) || linked.contains_key(name.as_str()));
     let mut placed = false;
     // Some servers echo a `+` unescaped, which then reads as a space.
     let spaced = |values: &[Cow<'_, str>]| values.iter().map(|value| value.replace('+', " ")).collect::<Vec<_>>();
@@ -47,7 +47,7 @@ pub(super) fn follow(exchange: &Exchange<'_>, link: &str) -> Option<Arguments> {
         if echoes_credential {
             continue;
         }
-        match place(exchange, &mut query, name) {
+        match place(exchange, &mut arguments.query, name) {
             Some(slot) => (*slot, placed) = (value(), true),
             None if is_position(name) => return None,
             None => {}
@@ -59,7 +59,6 @@ pub(super) fn follow(exchange: &Exchange<'_>, link: &str) -> Option<Arguments> {
         return None;
     }
     placed |= position.is_some();
-    let mut arguments = Arguments { query, ..exchange.arguments.clone() };
     arguments.path.extend(position);
     // The same arguments again would never end.
     (placed && arguments != *exchange.arguments).then_some(arguments)
